@@ -1,0 +1,36 @@
+cmake_minimum_required(VERSION 3.22)
+
+file(STRINGS include/mpsparse/types.h version_line REGEX "define MPS_VERSION ")
+string(REGEX MATCH "[0-9.]+" version "${version_line}")
+project(mpsparse VERSION ${version} LANGUAGES C)
+
+include(CheckLanguage)
+check_language(CUDA)
+if(CMAKE_CUDA_COMPILER)
+  set(nvcc_found ON)
+endif()
+
+option(MPS_CUDA "Build the CUDA back end" ${nvcc_found})
+option(MPS_BUILD_TESTS "Build the tests, which need CUnit and OpenBLAS" OFF)
+option(MPS_BUILD_EXAMPLES "Build the examples" ${MPS_BUILD_TESTS})
+option(MPS_BUILD_BENCHMARKS "Build the benchmarks and the demo" OFF)
+option(MPS_WERROR "Treat warnings as errors" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "The build type" FORCE)
+endif()
+
+include(cmake/Compilers.cmake)
+include(cmake/Kernels.cmake)
+add_subdirectory(src)
+
+if(MPS_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(MPS_BUILD_EXAMPLES)
+  add_subdirectory(examples)
+endif()
+if(MPS_BUILD_BENCHMARKS)
+  add_subdirectory(bench)
+endif()

@@ -1,0 +1,1 @@
+# The benchmarks, each beside its peers and its floor.

@@ -1,0 +1,1 @@
+# Short programs that show the library in use. CTest runs them.

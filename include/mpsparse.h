@@ -1,0 +1,15 @@
+/* libmpsparse: products and solves for ensembles of sparse matrices that share one pattern.
+ * Each header under mpsparse/ is the reference for its topic. */
+#ifndef MPSPARSE_H
+#define MPSPARSE_H
+
+#include <mpsparse/context.h>
+#include <mpsparse/crs.h>
+#include <mpsparse/graph.h>
+#include <mpsparse/memory.h>
+#include <mpsparse/product.h>
+#include <mpsparse/types.h>
+#include <mpsparse/vector.h>
+#include <mpsparse/view.h>
+
+#endif

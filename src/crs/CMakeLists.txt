@@ -1,0 +1,13 @@
+mps_add_sources(
+  clusters.c
+  crs.c
+  forms.c
+  graph.c
+  halves.c
+  pattern.c
+  transfer.c
+  traversal.c
+)
+mps_add_host_kernels(
+  kernels/transfer.c
+)

@@ -1,0 +1,75 @@
+/* The inside of a matrix. */
+#ifndef MPS_CRS_CRS_H
+#define MPS_CRS_CRS_H
+
+#include "crs/graph.h"
+#include "crs/values.h"
+#include "exec/lanes.h"
+#include "exec/view.h"
+#include <mpsparse/crs.h>
+
+/* What a matrix shares with its ranges. */
+typedef struct mps_storage {
+    int64_t references;
+    uint64_t version;
+    bool is_borrowed;
+} mps_storage;
+
+struct mps_crs {
+    mps_context *context;
+    mps_graph *graph;
+    mps_graph *input_graph; /* what it was created from: `graph`, or a triangle of it */
+    mps_dtype dtype;
+    mps_form form;
+    mps_storage *storage;
+    mps_values values;
+};
+
+MPS_BEGIN_C
+
+/* mps_crs_create without the zeroing, for a caller that goes on to write every value. */
+mps_status mps_crs_create_blank(mps_graph *graph, int64_t members, const mps_crs_options *options,
+                                mps_crs **matrix);
+
+/* An affine matrix whose terms and coefficients are still to be written. */
+mps_status mps_crs_create_blank_affine(mps_graph *graph, int64_t members, mps_dtype dtype,
+                                       int64_t terms, bool has_real_terms, mps_crs **matrix);
+
+/* Hands `made` over as `*matrix` after a success, and destroys it after a failure. */
+mps_status mps_crs_finish(mps_status status, mps_crs *made, mps_crs **matrix);
+
+/* Checks that members [first, first + count) exist. */
+mps_status mps_crs_check_members(const mps_crs *matrix, int64_t first, int64_t count);
+
+/* The type of the elements at values.data. */
+mps_dtype mps_crs_stored_type(const mps_crs *matrix);
+
+/* An affine matrix's terms as (entries, terms), and its coefficients as (terms, members). */
+mps_view mps_crs_terms(const mps_crs *matrix);
+mps_view mps_crs_coefficients(const mps_crs *matrix);
+
+/* Copies members of `from` into as many of `to`, whose input graph has the same entries as the
+ * graph of `from`. A symmetric `to` checks them. */
+mps_status mps_crs_copy_members(mps_crs *to, const mps_crs *from);
+
+MPS_END_C
+
+/* Members [first, first + count) for the length of a call: it holds no references. */
+static inline mps_crs mps_crs_part(const mps_crs *matrix, int64_t first, int64_t count) {
+    mps_crs part = *matrix;
+    part.values.first += (int32_t)first;
+    part.values.members = (int32_t)count;
+    return part;
+}
+
+/* A lanes loop over `rows` of something for all of a matrix's members, tile by tile. */
+static inline mps_lanes mps_crs_lanes(const mps_crs *matrix, int64_t rows) {
+    const mps_lanes shape = {rows, matrix->values.members, matrix->values.width};
+    return shape;
+}
+
+static inline bool mps_form_is_halved(mps_form form) {
+    return form == MPS_FORM_SYMMETRIC || form == MPS_FORM_HERMITIAN;
+}
+
+#endif

@@ -1,0 +1,284 @@
+/* Values into and out of a matrix. The general form takes deep copies, tile by tile; other forms
+ * and input orders take the kernels, on the caller's array or on a converted copy of a part of it.
+ */
+#include "crs/kernels/transfer.h"
+#include "exec/copy.h"
+
+MPS_KERNEL_FAMILY(mps_transfer_kernels)
+
+/* Bounds the copy of values that are in another space, type or form. */
+enum {
+    STAGE_BYTES = 256 << 20
+};
+
+static mps_status check_values(const mps_crs *matrix, const mps_view *values, int64_t expected,
+                               mps_view *array) {
+    mps_context *context = matrix->context;
+    if (values->rank < 1 || values->rank > 2)
+        return MPS_FAIL(context, MPS_ERROR_SHAPE,
+                        "values has rank %d; expected the axes (values, members)", values->rank);
+    if (values->extent[0] != expected)
+        return MPS_FAIL(context, MPS_ERROR_SHAPE,
+                        "%" PRId64 " values a member were given, but the matrix takes %" PRId64,
+                        values->extent[0], expected);
+    *array = *values;
+    array->rank = 2;
+    if (values->rank == 1) {
+        array->extent[1] = 1;
+        array->stride[1] = 0;
+    }
+    return MPS_SUCCESS;
+}
+
+/* Copies between an array (slots, members) and the tiles. Tiles that are alike go in one copy. */
+static mps_status copy_tiles(const mps_crs *matrix, const mps_view *array, bool into_matrix) {
+    mps_context *context = matrix->context;
+    const mps_values *values = &matrix->values;
+    const mps_dtype stored = mps_crs_stored_type(matrix);
+    for (int64_t member = 0; member < values->members;) {
+        const mps_lane lane = mps_values_lane(values, member);
+        const int64_t tiles =
+            lane.count == values->width ? (values->members - member) / lane.count : 1;
+        mps_view inside = mps_view_packed(
+            context, (char *)values->data + lane.offset * (int64_t)mps_dtype_size(stored),
+            context->space, stored, 3, (int64_t[]){tiles, values->slots, lane.stride});
+        inside.extent[2] = lane.count;
+
+        mps_view outside = mps_view_part(array, 1, member, lane.count);
+        outside.rank = 3;
+        for (int axis = 2; axis >= 0; axis--) {
+            outside.extent[axis] = inside.extent[axis];
+            outside.stride[axis] = axis ? array->stride[axis - 1] : lane.count * array->stride[1];
+        }
+        MPS_TRY(into_matrix ? mps_view_copy_trusted(context, &inside, &outside)
+                            : mps_view_copy_trusted(context, &outside, &inside));
+        member += tiles * lane.count;
+    }
+    return MPS_SUCCESS;
+}
+
+/* Where the values to be written come from: an array, or another matrix. */
+typedef struct {
+    const mps_view *array;
+    const mps_crs *matrix;
+    const mps_graph *graph; /* whose entries they are */
+    bool are_inputs;        /* whether they are in that graph's input order */
+} origin;
+
+/* Room for a group of members of the matrix's own type and space, with `rows` values each. */
+static mps_status create_stage(const mps_crs *matrix, int64_t rows, mps_view *stage) {
+    const int64_t size = (int64_t)mps_dtype_size(matrix->dtype);
+    const int64_t line = MPS_CACHE_LINE / size;
+    const int64_t fit = STAGE_BYTES / (mps_max(rows, 1) * size);
+    const int64_t group = mps_min(matrix->values.members, mps_max(line, fit / line * line));
+    const mps_view_spec spec = {.label = "staged values",
+                                .dtype = matrix->dtype,
+                                .rank = 2,
+                                .extent = {rows, group},
+                                .uninitialised = true};
+    return mps_view_create(matrix->context, &spec, stage);
+}
+
+static bool kernels_can_use(const mps_crs *matrix, const mps_view *array) {
+    return array->dtype == matrix->dtype && array->space == matrix->context->space;
+}
+
+static mps_transfer transfer_of(const mps_crs *matrix, const mps_view *array) {
+    return (mps_transfer){.values = matrix->values,
+                          .array = {array->data, array->stride[0], 0, array->stride[1]}};
+}
+
+static mps_status read_members(const mps_crs *matrix, const mps_view *array) {
+    mps_context *context = matrix->context;
+    if (matrix->form == MPS_FORM_GENERAL)
+        return copy_tiles(matrix, array, false);
+    if (kernels_can_use(matrix, array)) {
+        const mps_transfer job = transfer_of(matrix, array);
+        return mps_transfer_kernels_for(context, matrix->dtype)
+            ->read(context, mps_crs_lanes(matrix, array->extent[0]), &job);
+    }
+    mps_view stage;
+    mps_status status = create_stage(matrix, array->extent[0], &stage);
+    for (int64_t first = 0; status == MPS_SUCCESS && first < array->extent[1];
+         first += stage.extent[1]) {
+        const int64_t count = mps_min(stage.extent[1], array->extent[1] - first);
+        const mps_crs part = mps_crs_part(matrix, first, count);
+        const mps_view staged = mps_view_part(&stage, 1, 0, count);
+        const mps_view to = mps_view_part(array, 1, first, count);
+        status = read_members(&part, &staged);
+        if (status == MPS_SUCCESS)
+            status = mps_view_copy_trusted(context, &to, &staged);
+    }
+    mps_view_destroy(&stage);
+    return status;
+}
+
+static mps_status report_mismatch(const mps_crs *matrix, int64_t slot, int64_t member) {
+    mps_context *context = matrix->context;
+    mps_pair pair;
+    MPS_TRY(mps_memory_copy(context, &pair, MPS_SPACE_HOST, matrix->graph->halves->pairs + slot,
+                            context->space, sizeof pair));
+    const int32_t row = matrix->graph->host.column_indices[pair.upper];
+    const int32_t column = matrix->graph->host.column_indices[pair.lower];
+    if (row == column)
+        return MPS_FAIL(context, MPS_ERROR_FORM,
+                        "member %" PRId64 " is not Hermitian: entry (%d, %d) is not real", member,
+                        row, column);
+    return MPS_FAIL(context, MPS_ERROR_FORM,
+                    "member %" PRId64 " is not %s: entry (%d, %d) does not mirror entry (%d, %d)",
+                    member, matrix->values.is_hermitian ? "Hermitian" : "symmetric", row, column,
+                    column, row);
+}
+
+/* Waits for the check. Errors number the members from `first`. */
+static mps_status check_mirrors(const mps_crs *matrix, mps_transfer job, int64_t first) {
+    mps_context *context = matrix->context;
+    int64_t mismatch = INT64_MAX;
+    MPS_TRY(MPS_TAKE(context, context->space, 1, &job.mismatch));
+    MPS_TRY(mps_memory_copy(context, job.mismatch, context->space, &mismatch, MPS_SPACE_HOST,
+                            sizeof mismatch));
+    MPS_TRY(mps_transfer_kernels_for(context, matrix->dtype)
+                ->check_mirrors(context, mps_crs_lanes(matrix, matrix->values.slots), &job));
+    MPS_TRY(mps_memory_copy(context, &mismatch, MPS_SPACE_HOST, job.mismatch, context->space,
+                            sizeof mismatch));
+    if (mismatch == INT64_MAX)
+        return MPS_SUCCESS;
+    const int64_t members = matrix->values.members;
+    return report_mismatch(matrix, mismatch / members, first + mismatch % members);
+}
+
+typedef enum {
+    CHECK = 1,
+    WRITE = 2
+} pass;
+
+/* Checks or writes a part of a matrix from an array that the kernels can use. */
+static mps_status run_pass(const mps_crs *part, const origin *from, const mps_view *array,
+                           int passes, int64_t first) {
+    mps_context *context = part->context;
+    mps_transfer job = transfer_of(part, array);
+    if (from->are_inputs)
+        job.sources = from->graph->sources;
+    if (mps_form_is_halved(part->form)) {
+        job.pairs = from->graph->halves->pairs;
+        job.is_triangle = from->are_inputs && from->graph->halves->is_triangle;
+        job.given = from->graph->device;
+        job.full = part->graph->device;
+        job.full_pairs = part->graph->halves->pairs;
+    }
+    if (passes & CHECK) {
+        const mps_mark mark = mps_workspace_mark(context);
+        const mps_status status = check_mirrors(part, job, first);
+        mps_workspace_rewind(context, mark);
+        MPS_TRY(status);
+    }
+    if (!(passes & WRITE))
+        return MPS_SUCCESS;
+    return mps_transfer_kernels_for(context, part->dtype)
+        ->write(context, mps_crs_lanes(part, part->values.slots), &job);
+}
+
+static mps_status run_pass_in_groups(const mps_crs *matrix, const origin *from,
+                                     const mps_view *stage, int passes, int64_t first) {
+    for (int64_t done = 0; done < matrix->values.members; done += stage->extent[1]) {
+        const int64_t count = mps_min(stage->extent[1], matrix->values.members - done);
+        const mps_view staged = mps_view_part(stage, 1, 0, count);
+        if (from->matrix) {
+            const mps_crs source = mps_crs_part(from->matrix, done, count);
+            MPS_TRY(read_members(&source, &staged));
+        } else {
+            const mps_view source = mps_view_part(from->array, 1, done, count);
+            MPS_TRY(mps_view_copy_trusted(matrix->context, &staged, &source));
+        }
+        const mps_crs part = mps_crs_part(matrix, done, count);
+        MPS_TRY(run_pass(&part, from, &staged, passes, first + done));
+    }
+    return MPS_SUCCESS;
+}
+
+/* Writes all members of `matrix`, which errors number from `first`. */
+static mps_status write_members(const mps_crs *matrix, const origin *from, int64_t first) {
+    const bool halved = mps_form_is_halved(matrix->form);
+    if (from->array && !halved && !(from->are_inputs && from->graph->sources.list))
+        return copy_tiles(matrix, from->array, true);
+    const bool trusted = !halved || (from->are_inputs && from->graph->halves->is_triangle &&
+                                     !matrix->values.is_hermitian);
+    int passes = trusted ? WRITE : CHECK | WRITE;
+    if (from->array && kernels_can_use(matrix, from->array))
+        return run_pass(matrix, from, from->array, passes, first);
+
+    mps_view stage;
+    mps_status status = create_stage(
+        matrix, from->array ? from->array->extent[0] : from->graph->host.entries, &stage);
+    /* The caller's matrix must not change before every group has passed. */
+    if (status == MPS_SUCCESS && from->array && !trusted &&
+        stage.extent[1] < matrix->values.members) {
+        status = run_pass_in_groups(matrix, from, &stage, CHECK, first);
+        passes = WRITE;
+    }
+    if (status == MPS_SUCCESS)
+        status = run_pass_in_groups(matrix, from, &stage, passes, first);
+    mps_view_destroy(&stage);
+    return status;
+}
+
+mps_status mps_crs_copy_members(mps_crs *to, const mps_crs *from) {
+    to->storage->version++;
+    return write_members(to, &(origin){.matrix = from, .graph = from->graph}, 0);
+}
+
+/* With `broadcasts`, the values are for all members; otherwise for as many as they have. */
+static mps_status set_members(mps_crs *matrix, int64_t first, mps_order order,
+                              const mps_view *values, bool broadcasts) {
+    if (!matrix)
+        return MPS_ERROR_ARGUMENT;
+    mps_context *context = matrix->context;
+    if (matrix->form == MPS_FORM_AFFINE)
+        return MPS_FAIL(context, MPS_ERROR_FORM,
+                        "an affine matrix takes coefficients, not values; "
+                        "convert it to the general form first");
+    if ((unsigned)order > MPS_ORDER_ENTRIES)
+        return MPS_FAIL(context, MPS_ERROR_ARGUMENT, "%d is not an order of values", (int)order);
+    mps_view array;
+    const bool are_inputs = order == MPS_ORDER_INPUTS;
+    const origin from = {&array, NULL, are_inputs ? matrix->input_graph : matrix->graph,
+                         are_inputs};
+    MPS_TRY(mps_view_check(context, "values", values));
+    MPS_TRY(mps_check_conversion(context, "values", matrix->dtype, values->dtype));
+    MPS_TRY(check_values(matrix, values, are_inputs ? from.graph->inputs : from.graph->host.entries,
+                         &array));
+    if (broadcasts && array.extent[1] != matrix->values.members) {
+        if (array.extent[1] != 1)
+            return MPS_FAIL(context, MPS_ERROR_SHAPE,
+                            "values has %" PRId64 " members, but the matrix has %d",
+                            array.extent[1], matrix->values.members);
+        array.extent[1] = matrix->values.members;
+        array.stride[1] = 0;
+    }
+    MPS_TRY(mps_crs_check_members(matrix, first, array.extent[1]));
+    const mps_crs part = mps_crs_part(matrix, first, array.extent[1]);
+    MPS_TRY(write_members(&part, &from, first));
+    matrix->storage->version++;
+    return MPS_SUCCESS;
+}
+
+mps_status mps_crs_set_values(mps_crs *matrix, const mps_view *values) {
+    return set_members(matrix, 0, MPS_ORDER_INPUTS, values, true);
+}
+
+mps_status mps_crs_set_members(mps_crs *matrix, int64_t first, mps_order order,
+                               const mps_view *values) {
+    return set_members(matrix, first, order, values, false);
+}
+
+mps_status mps_crs_get_members(const mps_crs *matrix, int64_t first, const mps_view *values) {
+    if (!matrix)
+        return MPS_ERROR_ARGUMENT;
+    mps_view array;
+    MPS_TRY(mps_view_check_writable(matrix->context, "values", values));
+    MPS_TRY(mps_check_conversion(matrix->context, "the matrix", values->dtype, matrix->dtype));
+    MPS_TRY(check_values(matrix, values, matrix->graph->host.entries, &array));
+    MPS_TRY(mps_crs_check_members(matrix, first, array.extent[1]));
+    const mps_crs part = mps_crs_part(matrix, first, array.extent[1]);
+    return read_members(&part, &array);
+}

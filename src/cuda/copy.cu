@@ -1,0 +1,107 @@
+/* The GPU's strided copy. A thread block takes a block of one plane, and a transposition turns it
+ * in shared memory, so that reads and writes are both coalesced. */
+#include "exec/copy.h"
+
+#include "cuda/launch.cuh"
+
+enum {
+    THREADS = 256,
+    PER_THREAD = 8, /* loads in flight for each thread */
+    BLOCK = THREADS * PER_THREAD,
+    /* The least run of elements, on each side of a transposition, that fills a warp. */
+    RUN = MPS_WARP
+};
+
+typedef struct {
+    mps_copy copy;
+    int outer_bits, inner_bits; /* a block holds 2^outer_bits x 2^inner_bits = BLOCK elements */
+    int64_t blocks;
+} blocked_copy;
+
+/* Element `k` of a block, counted along the outer axis first or else along the inner one. */
+static __device__ int2 place_of(const blocked_copy *job, int k, bool outer_first) {
+    const int bits = outer_first ? job->outer_bits : job->inner_bits;
+    const int fast = k & ((1 << bits) - 1);
+    return outer_first ? make_int2(fast, k >> bits) : make_int2(k >> bits, fast);
+}
+
+/* Skewed, so that a warp meets different banks along either axis. */
+static __device__ int shared_index(const blocked_copy *job, int2 place) {
+    const int index = (place.x << job->inner_bits) + place.y;
+    return index + (index >> max(job->inner_bits, 5));
+}
+
+static __device__ int64_t offset_of(const int64_t *step, int2 place) {
+    return place.x * step[MPS_COPY_OUTER] + place.y * step[MPS_COPY_INNER];
+}
+
+template <typename element, bool converts>
+static __global__ void __launch_bounds__(THREADS) copy_kernel(const blocked_copy job) {
+    __shared__ element turned[BLOCK + BLOCK / MPS_WARP];
+    __shared__ mps_copy_block found;
+    const mps_copy *copy = &job.copy;
+    for (int64_t index = blockIdx.x; index < job.blocks; index += gridDim.x) {
+        if (threadIdx.x == 0)
+            found = mps_copy_find_block(copy, 1 << job.outer_bits, 1 << job.inner_bits, index);
+        __syncthreads();
+        const mps_copy_block block = found;
+
+        element values[PER_THREAD] = {};
+#pragma unroll
+        for (int k = 0; k < PER_THREAD; k++) {
+            const int2 place = place_of(&job, k * THREADS + threadIdx.x, copy->transposes);
+            if (place.x >= block.outer || place.y >= block.inner)
+                continue;
+            const char *from = block.from + offset_of(copy->from_step, place);
+            if constexpr (converts)
+                values[k] = mps_scalar_read(from, copy->from_type);
+            else
+                values[k] = *(const element *)from;
+        }
+        if (copy->transposes)
+#pragma unroll
+            for (int k = 0; k < PER_THREAD; k++)
+                turned[shared_index(&job, place_of(&job, k * THREADS + threadIdx.x, true))] =
+                    values[k];
+        __syncthreads();
+#pragma unroll
+        for (int k = 0; k < PER_THREAD; k++) {
+            const int2 place = place_of(&job, k * THREADS + threadIdx.x, false);
+            if (place.x >= block.outer || place.y >= block.inner)
+                continue;
+            const element value = copy->transposes ? turned[shared_index(&job, place)] : values[k];
+            char *to = block.to + offset_of(copy->to_step, place);
+            if constexpr (converts)
+                mps_scalar_write(to, copy->to_type, value);
+            else
+                *(element *)to = value;
+        }
+    }
+}
+
+static const void *kernel_for(const mps_copy *copy) {
+    if (copy->to_type != copy->from_type)
+        return (const void *)copy_kernel<mps_complex128, true>;
+    if (copy->to_type == MPS_COMPLEX64) /* aligned only as its parts */
+        return (const void *)copy_kernel<mps_complex64, false>;
+    switch (mps_dtype_size(copy->to_type)) {
+    case 1:
+        return (const void *)copy_kernel<uint8_t, false>;
+    case 4:
+        return (const void *)copy_kernel<uint32_t, false>;
+    case 8:
+        return (const void *)copy_kernel<uint64_t, false>;
+    default:
+        return (const void *)copy_kernel<mps_complex128, false>;
+    }
+}
+
+mps_status mps_cuda_copy_strided(mps_context *context, const mps_copy *copy) {
+    const int64_t outer = mps_power_of_two(copy->extent[MPS_COPY_OUTER]);
+    const int64_t widest = copy->transposes ? mps_max(RUN, BLOCK / outer) : BLOCK;
+    const int inner = (int)mps_min(mps_power_of_two(copy->extent[MPS_COPY_INNER]), widest);
+    const blocked_copy job = {*copy, __builtin_ctz(BLOCK / inner), __builtin_ctz(inner),
+                              mps_copy_count_blocks(copy, BLOCK / inner, inner)};
+    const mps_cuda_shape shape = {(unsigned)mps_min(job.blocks, MPS_MAX_GRID_X), THREADS, 0};
+    return mps_cuda_launch(context, "deep copy", kernel_for(copy), shape, &job);
+}

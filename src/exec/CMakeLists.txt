@@ -1,0 +1,12 @@
+mps_add_sources(
+  context.c
+  copy.c
+  copy_host.c
+  host.c
+  isa.c
+  launch.c
+  memory.c
+  types.c
+  view.c
+  workspace.c
+)

@@ -1,0 +1,69 @@
+/* The vocabulary of kernel texts, for the scalar type and target that this variant is compiled for.
+ *
+ * A `pack` holds one scalar for each of PACK_LANES neighbouring members: a native SIMD vector on
+ * the host, and a single scalar on the GPU. A `pack_mask` holds a truth value for each.
+ *
+ * Loads and stores take the number of live lanes, from 1 to PACK_LANES. They need no alignment and
+ * touch no other lanes, which load as zero. A real quantity such as |a|^2 is held as a scalar with
+ * no imaginary part, and ordering comparisons read real parts only.
+ *
+ * pack_host.h and cuda/pack.cuh hold what differs between the targets; this file builds on them. */
+#ifndef MPS_EXEC_PACK_H
+#define MPS_EXEC_PACK_H
+
+#include "exec/scalar.h"
+
+#ifdef __CUDACC__
+#include "cuda/pack.cuh"
+#else
+#include "exec/pack_host.h"
+#endif
+
+KERNEL_INLINE pack pack_real(real value) {
+    return pack_splat(scalar_make(value, 0));
+}
+
+KERNEL_INLINE pack pack_zero(void) {
+    return pack_real(0);
+}
+
+/* a b + c */
+KERNEL_INLINE pack pack_madd(pack a, pack b, pack c) {
+    return pack_madd_conj(a, false, b, c);
+}
+
+KERNEL_INLINE pack pack_conj_if(pack a, bool conjugate) {
+    return conjugate ? pack_conj(a) : a;
+}
+
+/* The larger of two real quantities, or NaN if either is. */
+KERNEL_INLINE pack pack_max(pack a, pack b) {
+    return pack_select(mask_or(pack_less(b, a), pack_is_nan(a)), a, b);
+}
+
+/* The smaller of two real quantities, or NaN if either is. */
+KERNEL_INLINE pack pack_min(pack a, pack b) {
+    return pack_select(mask_or(pack_less(a, b), pack_is_nan(a)), a, b);
+}
+
+/* max(|Re a|, |Im a|): within a factor of sqrt(2) of |a|, and never overflowing. */
+KERNEL_INLINE pack pack_magnitude(pack a) {
+    const pack parts = pack_abs_parts(a);
+    return SCALAR_IS_COMPLEX ? pack_max(pack_re(parts), pack_im(parts)) : parts;
+}
+
+/* |a|^2 */
+KERNEL_INLINE pack pack_abs2(pack a) {
+    return pack_re(pack_mul(pack_conj(a), a));
+}
+
+/* a / b. A complex divisor is scaled first, so that |b|^2 cannot overflow or vanish. */
+KERNEL_INLINE pack pack_div(pack a, pack b) {
+    if (!SCALAR_IS_COMPLEX)
+        return pack_div_real(a, b);
+    const pack size = pack_magnitude(b);
+    const pack unit = pack_div_real(b, size);
+    return pack_div_real(pack_div_real(pack_mul(a, pack_conj(unit)), pack_abs2(unit)), size);
+}
+
+#endif

@@ -1,0 +1,3 @@
+mps_add_sources(
+  vector.c
+)
