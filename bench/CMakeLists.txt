@@ -1,1 +1,36 @@
-# The benchmarks, each beside its peers and its floor.
+# The benchmarks, each beside its peers and its floor. They use the public interface only.
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench/bin)
+
+add_library(bench_support STATIC
+  bandwidth.c
+  timing.c
+)
+target_include_directories(bench_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(bench_support PUBLIC mpsparse OpenMP::OpenMP_C)
+if(MPS_CUDA)
+  target_sources(bench_support PRIVATE cuda/bandwidth.cu)
+  target_compile_definitions(bench_support PUBLIC BENCH_HAVE_CUDA)
+endif()
+
+add_custom_target(benchmarks)
+
+# mps_add_benchmark(name [KERNELS] [SOURCES more...] [LIBRARIES more...]) builds <name>.c as the
+# target bench_<name> and the program bench/bin/<name>. One with KERNELS defines user kernels, so
+# nvcc compiles <name>.c where there is a CUDA back end.
+function(mps_add_benchmark name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg KERNELS "" "SOURCES;LIBRARIES")
+  set(target bench_${name})
+  if(arg_KERNELS AND MPS_CUDA)
+    mps_add_cuda_executable(${target} ${name}.c)
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=${OpenMP_C_FLAGS}>)
+  else()
+    add_executable(${target} ${name}.c)
+  endif()
+  target_sources(${target} PRIVATE ${arg_SOURCES})
+  target_link_libraries(${target} PRIVATE bench_support ${arg_LIBRARIES})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})
+  add_dependencies(benchmarks ${target})
+endfunction()
+
+mps_add_benchmark(floor)
