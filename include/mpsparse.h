@@ -6,8 +6,10 @@
 #include <mpsparse/context.h>
 #include <mpsparse/crs.h>
 #include <mpsparse/graph.h>
+#include <mpsparse/io.h>
 #include <mpsparse/memory.h>
 #include <mpsparse/product.h>
+#include <mpsparse/stack.h>
 #include <mpsparse/types.h>
 #include <mpsparse/vector.h>
 #include <mpsparse/view.h>
