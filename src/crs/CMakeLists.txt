@@ -5,9 +5,14 @@ mps_add_sources(
   graph.c
   halves.c
   pattern.c
+  product.c
   transfer.c
   traversal.c
 )
 mps_add_host_kernels(
+  kernels/product_affine.c
+  kernels/product_host.c
+  kernels/product_join.c
+  kernels/product_stored.c
   kernels/transfer.c
 )

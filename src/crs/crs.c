@@ -2,17 +2,11 @@
 #include "crs/crs.h"
 #include "crs/halves.h"
 
-/* A slot of a full tile holds this many bytes. Wider tiles read the indices less often; narrower
- * ones keep more rows of x, and of mirrored values, in the cache. */
-enum {
-    TILE_BYTES = 256
-};
-
 /* Tiles are about equally wide, so that the last does not leave most of its lanes idle, and start
  * on whole cache lines or sectors. A few members over are not worth a second pass over the indices.
  */
 static int32_t choose_width(const mps_crs *matrix, int64_t members) {
-    const int64_t full = TILE_BYTES / (int64_t)mps_dtype_size(matrix->dtype);
+    const int64_t full = MPS_TILE_BYTES / (int64_t)mps_dtype_size(matrix->dtype);
     if (members <= full + full / 2)
         return (int32_t)members;
     const int64_t unit = mps_on_gpu(matrix->context) ? full / 8 : full / 4;

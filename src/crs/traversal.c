@@ -121,7 +121,7 @@ static mps_status plan_runs(mps_context *context, const mps_csr *csr, const int3
     run_list runs[1 + MPS_JOIN_LEVELS] = {0};
     made->partials = cut_rows(&rows, targets, longest, runs);
     made->runs.count = runs[0].count;
-    made->items = csr->entries;
+    made->runs.items = csr->entries;
     if (!made->partials && !targets && !sorts)
         return MPS_SUCCESS;
 

@@ -21,7 +21,7 @@ enum {
 
 /* What kernels see of a traversal. The arrays are where the context computes. */
 typedef struct mps_runs {
-    int64_t count;
+    int64_t count, items;
     const mps_run *list;    /* or NULL, if run i is row i ... */
     const int64_t *offsets; /* ... which these delimit */
     const int32_t *columns; /* for each item, the row of x */
@@ -30,7 +30,6 @@ typedef struct mps_runs {
 
 typedef struct mps_traversal {
     mps_runs runs;
-    int64_t items;
     int64_t partials;
     const mps_run *joins; /* level k is [level_begin[k], level_begin[k + 1]) */
     int64_t level_begin[MPS_JOIN_LEVELS + 1];

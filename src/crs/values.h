@@ -10,6 +10,12 @@
 
 #include "exec/base.h"
 
+/* A slot of a full tile holds this many bytes. Wider tiles read the indices less often; narrower
+ * ones keep more rows of x, and of mirrored values, in the cache. */
+enum {
+    MPS_TILE_BYTES = 256
+};
+
 typedef struct mps_values {
     void *data;
     int64_t slots;

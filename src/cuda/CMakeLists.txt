@@ -3,5 +3,7 @@ mps_add_sources(
   copy.cu
 )
 mps_add_cuda_kernels(
+  product.cu
+  product_join.cu
   transfer.cu
 )
