@@ -1,1 +1,9 @@
 # Tests of src/exec.
+
+# Steps are internal, so this test has a kernel text of its own and links the static library.
+mps_add_test(step SOURCES step_kernel.c LIBRARIES mpsparse_static)
+target_include_directories(test_exec_step PRIVATE ${PROJECT_SOURCE_DIR}/src)
+if(MPS_CUDA)
+  target_sources(test_exec_step PRIVATE step_kernel_cuda.cu)
+  target_compile_definitions(test_exec_step PRIVATE MPS_HAVE_CUDA)
+endif()

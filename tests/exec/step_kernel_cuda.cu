@@ -1,0 +1,2 @@
+/* The kernel text of step_kernel.h, for the GPU. */
+#include "step_kernel.c"
