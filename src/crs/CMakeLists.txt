@@ -6,8 +6,10 @@ mps_add_sources(
   halves.c
   pattern.c
   product.c
+  stack.c
   transfer.c
   traversal.c
+  union.c
 )
 mps_add_host_kernels(
   kernels/product_affine.c

@@ -19,7 +19,7 @@ mps_dtype mps_crs_stored_type(const mps_crs *matrix) {
                            mps_is_double(matrix->dtype) && !values->is_narrow);
 }
 
-static mps_status check_size_and_type(mps_context *context, int64_t members, mps_dtype dtype) {
+mps_status mps_crs_check_size_and_type(mps_context *context, int64_t members, mps_dtype dtype) {
     if (members < 1 || members > MPS_MAX_COUNT)
         return MPS_FAIL(context, members < 1 ? MPS_ERROR_ARGUMENT : MPS_ERROR_LIMIT,
                         "the matrix would have %" PRId64 " members; expected 1 to %d", members,
@@ -33,7 +33,7 @@ static mps_status check_size_and_type(mps_context *context, int64_t members, mps
 /* A general matrix of one tile, without its values yet. */
 static mps_status begin(mps_graph *graph, int64_t members, mps_dtype dtype, mps_crs **matrix) {
     mps_context *context = graph->context;
-    MPS_TRY(check_size_and_type(context, members, dtype));
+    MPS_TRY(mps_crs_check_size_and_type(context, members, dtype));
     MPS_TRY(MPS_ALLOCATE(context, "matrix", MPS_SPACE_HOST, 1, matrix));
     **matrix = (mps_crs){
         .context = context,

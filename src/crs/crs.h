@@ -38,6 +38,9 @@ mps_status mps_crs_create_blank_affine(mps_graph *graph, int64_t members, mps_dt
 /* Hands `made` over as `*matrix` after a success, and destroys it after a failure. */
 mps_status mps_crs_finish(mps_status status, mps_crs *made, mps_crs **matrix);
 
+/* Checks that a matrix can have this many members, of this type. */
+mps_status mps_crs_check_size_and_type(mps_context *context, int64_t members, mps_dtype dtype);
+
 /* Checks that members [first, first + count) exist. */
 mps_status mps_crs_check_members(const mps_crs *matrix, int64_t first, int64_t count);
 

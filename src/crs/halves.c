@@ -4,6 +4,7 @@
  * and finds each in the cache when the mirrored entry's turn comes. */
 #include "crs/halves.h"
 #include "crs/clusters.h"
+#include "crs/union.h"
 #include <string.h>
 
 void mps_halves_destroy(mps_context *context, mps_halves *halves) {
@@ -47,45 +48,11 @@ static mps_status number_slots(mps_context *context, const mps_csr *csr, const i
     return MPS_MOVE(context, "slot map", csr->entries, &halves->slot_of);
 }
 
-/* Merges row `row` of two patterns into `columns`, or only counts if that is NULL. */
-static int64_t merge_rows(const mps_csr *a, const mps_csr *b, int64_t row, int32_t *columns) {
-    int64_t i = a->row_offsets[row];
-    int64_t j = b->row_offsets[row];
-    int64_t count = 0;
-    while (i < a->row_offsets[row + 1] || j < b->row_offsets[row + 1]) {
-        const int32_t from_a = i < a->row_offsets[row + 1] ? a->column_indices[i] : INT32_MAX;
-        const int32_t from_b = j < b->row_offsets[row + 1] ? b->column_indices[j] : INT32_MAX;
-        i += from_a <= from_b;
-        j += from_b <= from_a;
-        if (columns)
-            columns[count] = (int32_t)mps_min(from_a, from_b);
-        count++;
-    }
-    return count;
-}
-
-static mps_status unite(mps_context *context, const mps_csr *a, const mps_csr *b,
-                        mps_graph **graph) {
-    mps_csr both = {.rows = a->rows, .columns = a->columns};
-    for (int64_t row = 0; row < a->rows; row++)
-        both.entries += merge_rows(a, b, row, NULL);
-    if (both.entries > MPS_MAX_COUNT)
-        return MPS_FAIL(context, MPS_ERROR_LIMIT,
-                        "both triangles would have %" PRId64 " entries; the limit is %d",
-                        both.entries, MPS_MAX_COUNT);
-    int64_t *offsets = NULL;
-    int32_t *columns = NULL;
-    MPS_TRY(mps_csr_allocate(context, &both, &offsets, &columns));
-    for (int64_t row = 0; row < a->rows; row++)
-        offsets[row + 1] = offsets[row] + merge_rows(a, b, row, columns + offsets[row]);
-    return mps_graph_adopt(context, both, graph);
-}
-
 /* Takes the slots of the full pattern, and finds which of the given entries belong to each. */
 static mps_status fold_into_full(mps_context *context, const mps_csr *given,
                                  const mps_csr *transpose, mps_halves *halves) {
     const mps_halves *of_full = NULL;
-    MPS_TRY(unite(context, given, transpose, &halves->full));
+    MPS_TRY(mps_csr_unite(context, (mps_csr[]){*given, *transpose}, 2, &halves->full));
     MPS_TRY(mps_graph_halves(halves->full, &of_full));
     halves->slots = of_full->slots;
     MPS_TRY(MPS_ALLOCATE(context, "slot pairs", MPS_SPACE_HOST, halves->slots, &halves->pairs));
@@ -116,10 +83,7 @@ static mps_status build(mps_context *context, const mps_csr *csr, mps_halves *ha
     mps_csr transpose;
     int32_t *origin = NULL;
     MPS_TRY(mps_csr_transpose(context, csr, &transpose, &origin));
-    const bool symmetric =
-        memcmp(csr->row_offsets, transpose.row_offsets, (size_t)csr->rows * sizeof(int64_t)) == 0 &&
-        memcmp(csr->column_indices, transpose.column_indices,
-               (size_t)csr->entries * sizeof(int32_t)) == 0;
+    const bool symmetric = mps_csr_equal(csr, &transpose);
     const mps_status status = symmetric ? number_slots(context, csr, origin, halves)
                                         : fold_into_full(context, csr, &transpose, halves);
     mps_csr_free(context, &transpose);

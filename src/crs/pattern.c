@@ -1,6 +1,7 @@
 /* Turns the caller's index arrays into a graph: checks them, sorts them and merges duplicates. */
-#include "crs/graph.h"
+#include "crs/pattern.h"
 #include <stdlib.h>
+#include <string.h>
 
 /* Insertion sort beats qsort up to about this many keys. */
 enum {
@@ -122,11 +123,14 @@ static int compare_keys(const void *a, const void *b) {
 }
 
 static void sort_row(int64_t *keys, int64_t count) {
-    if (count > SHORT_ROW) {
+    int64_t next = 1;
+    while (next < count && keys[next - 1] < keys[next])
+        next++;
+    if (next < count && count > SHORT_ROW) {
         qsort(keys, (size_t)count, sizeof *keys, compare_keys);
         return;
     }
-    for (int64_t next = 1; next < count; next++) {
+    for (; next < count; next++) {
         const int64_t key = keys[next];
         int64_t place = next;
         for (; place > 0 && keys[place - 1] > key; place--)
@@ -199,8 +203,43 @@ static mps_status fill_draft(mps_context *context, const mps_pattern *pattern, d
     if (made->entries < pattern->inputs)
         MPS_TRY(MPS_ALLOCATE(context, "input map", host, made->entries + 1, &made->source_offsets));
     merge_duplicates(pattern, made);
-    MPS_TRY(MPS_MOVE(context, "input map", pattern->inputs, &made->source_list));
-    return MPS_MOVE(context, "input map", made->entries + 1, &made->source_offsets);
+    return MPS_SUCCESS;
+}
+
+mps_status mps_pattern_sort(mps_context *context, const mps_pattern *pattern, mps_sorted *sorted) {
+    MPS_TRY(check_pattern(context, pattern));
+    draft made = {0};
+    const mps_status status = fill_draft(context, pattern, &made);
+    mps_memory_free(context, made.keys);
+    *sorted =
+        (mps_sorted){{pattern->rows, pattern->columns, made.entries, made.offsets, made.columns},
+                     {made.source_offsets, made.source_list}};
+    if (status != MPS_SUCCESS)
+        mps_sorted_free(context, sorted);
+    return status;
+}
+
+void mps_sorted_free(mps_context *context, mps_sorted *sorted) {
+    mps_memory_free(context, (void *)sorted->sources.offsets);
+    mps_memory_free(context, (void *)sorted->sources.list);
+    sorted->sources = (mps_sources){0};
+    mps_csr_free(context, &sorted->csr);
+}
+
+static bool same_indices(const void *a, const void *b, mps_index_width width, int64_t count) {
+    const size_t size = width == MPS_INDEX_64 ? sizeof(int64_t) : sizeof(int32_t);
+    return a == b || (a && b && memcmp(a, b, (size_t)count * size) == 0);
+}
+
+bool mps_pattern_repeats(const mps_pattern *valid, const mps_pattern *other) {
+    return valid->rows == other->rows && valid->columns == other->columns &&
+           valid->inputs == other->inputs && valid->base == other->base &&
+           valid->row_width == other->row_width && valid->column_width == other->column_width &&
+           same_indices(valid->row_offsets, other->row_offsets, valid->row_width,
+                        valid->rows + 1) &&
+           same_indices(valid->row_indices, other->row_indices, valid->row_width, valid->inputs) &&
+           same_indices(valid->column_indices, other->column_indices, valid->column_width,
+                        valid->inputs);
 }
 
 mps_status mps_graph_create(mps_context *context, const mps_pattern *pattern, mps_graph **graph) {
@@ -209,22 +248,20 @@ mps_status mps_graph_create(mps_context *context, const mps_pattern *pattern, mp
     MPS_REQUIRE(context, graph);
     *graph = NULL;
     MPS_REQUIRE(context, pattern);
-    MPS_TRY(check_pattern(context, pattern));
-
-    draft made = {0};
-    mps_status status = fill_draft(context, pattern, &made);
-    mps_memory_free(context, made.keys);
-    mps_csr csr = {pattern->rows, pattern->columns, made.entries, made.offsets, made.columns};
+    mps_sorted sorted;
+    MPS_TRY(mps_pattern_sort(context, pattern, &sorted));
+    mps_status status = MPS_MOVE(context, "input map", pattern->inputs, &sorted.sources.list);
     if (status == MPS_SUCCESS)
-        status = mps_graph_adopt(context, csr, graph);
-    else
-        mps_csr_free(context, &csr);
+        status = MPS_MOVE(context, "input map", sorted.csr.entries + 1, &sorted.sources.offsets);
+    if (status == MPS_SUCCESS) {
+        status = mps_graph_adopt(context, sorted.csr, graph);
+        sorted.csr = (mps_csr){0};
+    }
     if (status != MPS_SUCCESS) {
-        mps_memory_free(context, made.source_offsets);
-        mps_memory_free(context, made.source_list);
+        mps_sorted_free(context, &sorted);
         return status;
     }
     (*graph)->inputs = pattern->inputs;
-    (*graph)->sources = (mps_sources){made.source_offsets, made.source_list};
+    (*graph)->sources = sorted.sources;
     return MPS_SUCCESS;
 }
