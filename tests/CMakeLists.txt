@@ -8,7 +8,11 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 
 add_library(test_support STATIC
   support/data.c
+  support/ensembles.c
   support/harness.c
+  support/matrices.c
+  support/patterns.c
+  support/strided.c
 )
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC mpsparse PkgConfig::CUNIT)

@@ -1,1 +1,12 @@
 # Tests of src/crs.
+mps_add_test(product SOURCES trial.c)
+mps_add_test(device_config SOURCES peer_openblas.c LIBRARIES PkgConfig::OPENBLAS)
+if(MPS_CUDA)
+  target_sources(test_crs_device_config PRIVATE peer_cusparse.c)
+  target_compile_definitions(test_crs_device_config PRIVATE HAVE_CUSPARSE)
+  target_link_libraries(test_crs_device_config PRIVATE CUDA::cusparse)
+endif()
+mps_add_test(graph)
+mps_add_test(values)
+mps_add_test(forms)
+mps_add_test(symmetry)
