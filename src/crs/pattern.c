@@ -122,7 +122,7 @@ static int compare_keys(const void *a, const void *b) {
            (*(const int64_t *)a < *(const int64_t *)b);
 }
 
-static void sort_row(int64_t *keys, int64_t count) {
+void mps_sort_keys(int64_t *keys, int64_t count) {
     int64_t next = 1;
     while (next < count && keys[next - 1] < keys[next])
         next++;
@@ -151,7 +151,7 @@ static int64_t sort_inputs(const mps_pattern *pattern, int64_t *offsets, int64_t
     }
     int64_t entries = 0;
     for (int64_t row = 0; row < pattern->rows; row++) {
-        sort_row(keys + offsets[row], offsets[row + 1] - offsets[row]);
+        mps_sort_keys(keys + offsets[row], offsets[row + 1] - offsets[row]);
         for (int64_t k = offsets[row]; k < offsets[row + 1]; k++)
             entries += k == offsets[row] || keys[k] >> 32 != keys[k - 1] >> 32;
     }

@@ -19,6 +19,9 @@ void mps_sorted_free(mps_context *context, mps_sorted *sorted);
 /* Whether `other` lists the same inputs in the same way as `valid`, which has been checked. */
 bool mps_pattern_repeats(const mps_pattern *valid, const mps_pattern *other);
 
+/* Sorts into increasing order; quickly, if the keys are few or in order already. */
+void mps_sort_keys(int64_t *keys, int64_t count);
+
 MPS_END_C
 
 #endif

@@ -1,0 +1,9 @@
+mps_add_sources(
+  decimal.c
+  entries.c
+  header.c
+  read.c
+  sink.c
+  source.c
+  write.c
+)
