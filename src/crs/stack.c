@@ -1,11 +1,12 @@
 /* Stacks host matrices into one ensemble: sorts each distinct pattern once, unites them, and
  * spreads the members' values over the union a group at a time. */
+#include "crs/stack.h"
 #include "crs/crs.h"
+#include "crs/halves.h"
 #include "crs/pattern.h"
 #include "crs/union.h"
 #include "exec/copy.h"
 #include "exec/launch.h"
-#include <mpsparse/stack.h>
 #include <string.h>
 
 /* A group of members is spread into about this much memory, which stays in the cache. It has at
@@ -152,23 +153,35 @@ static void release(mps_context *context, stacking *job) {
     mps_memory_free(context, job->route_of);
 }
 
+static mps_status stack(mps_context *context, const mps_host_matrix *members, int64_t count,
+                        const mps_crs_options *options, bool are_whole, mps_crs **matrix) {
+    const mps_crs_options chosen = options ? *options : (mps_crs_options){0};
+    MPS_TRY(mps_crs_check_size_and_type(context, count, chosen.dtype));
+    stacking job = {.members = members, .count = count};
+    mps_crs *made = NULL;
+    mps_status status = find_union(context, &job, chosen.dtype);
+    if (status == MPS_SUCCESS)
+        status = mps_crs_create_blank(job.graph, count, &chosen, &made);
+    if (status == MPS_SUCCESS && are_whole && mps_form_is_halved(chosen.form))
+        job.graph->halves->is_triangle = false; /* so absent mirror images are checked as zeros */
+    if (status == MPS_SUCCESS)
+        status = fill(context, &job, made);
+    release(context, &job);
+    return mps_crs_finish(status, made, matrix);
+}
+
+mps_status mps_crs_stack_whole(mps_context *context, const mps_host_matrix *members, int64_t count,
+                               const mps_crs_options *options, mps_crs **matrix) {
+    return stack(context, members, count, options, true, matrix);
+}
+
 mps_status mps_crs_stack(mps_context *context, const mps_host_matrix *members, int64_t count,
                          const mps_crs_options *options, mps_crs **matrix) {
     if (!context)
         return MPS_ERROR_ARGUMENT;
     MPS_REQUIRE(context, matrix);
     *matrix = NULL;
-    const mps_crs_options chosen = options ? *options : (mps_crs_options){0};
-    MPS_TRY(mps_crs_check_size_and_type(context, count, chosen.dtype));
-    MPS_REQUIRE(context, members);
-
-    stacking job = {.members = members, .count = count};
-    mps_crs *made = NULL;
-    mps_status status = find_union(context, &job, chosen.dtype);
-    if (status == MPS_SUCCESS)
-        status = mps_crs_create_blank(job.graph, count, &chosen, &made);
-    if (status == MPS_SUCCESS)
-        status = fill(context, &job, made);
-    release(context, &job);
-    return mps_crs_finish(status, made, matrix);
+    if (count > 0)
+        MPS_REQUIRE(context, members);
+    return stack(context, members, count, options, false, matrix);
 }

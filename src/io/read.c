@@ -1,15 +1,17 @@
-/* Reads files into triplets, a batch at a time with a thread for each, and makes a matrix or a
+/* Reads files into triplets, a batch at a time in parallel, and makes a matrix or a
  * vector of them. Only the calling thread allocates, since an allocator need not be thread-safe. */
 #include "crs/pattern.h"
+#include "crs/stack.h"
 #include "exec/copy.h"
 #include "exec/launch.h"
 #include "exec/view.h"
 #include "io/entries.h"
 #include <errno.h>
-#include <mpsparse/stack.h>
 
 enum {
     MAX_OPEN_FILES = 64, /* more would crowd the process's descriptors */
+    BATCH_BYTES =
+        16 << 20, /* small files share a batch, so that threads seldom wait for each other */
     /* Rows cost memory even when empty. These bound them, as mps_read_options says. */
     ROWS_PER_BYTE = 16,
     FREE_ROWS = 1 << 24,
@@ -142,10 +144,13 @@ static mps_status keep_file(reading *job, slot *file) {
 
 /* A pipe ends its batch: whoever writes it may not open the next until it has been drained. */
 static mps_status load_batch(reading *job, int64_t most) {
+    int64_t bytes = 0;
     for (bool more = true; more && job->open < most;) {
         const mps_source *source = &job->slots[job->open].parser.source;
         MPS_TRY(report(job, source, open_file(job)));
-        more = source->is_regular;
+        bytes += source->bytes;
+        more =
+            source->is_regular && (bytes < BATCH_BYTES || job->open % job->context->threads != 0);
     }
     MPS_TRY(parse_batch(job));
     for (int k = 0; k < job->open; k++)
@@ -174,7 +179,7 @@ static mps_status load(reading *job, const mps_read_options *options) {
         job->options = *options;
     MPS_TRY(check_arguments(job));
     mps_decimal_prepare();
-    const int64_t batch = mps_min(job->count, mps_min(context->threads, MAX_OPEN_FILES));
+    const int64_t batch = mps_min(job->count, context->threads > 1 ? MAX_OPEN_FILES : 1);
     MPS_TRY(MPS_ALLOCATE(context, "files", MPS_SPACE_HOST, job->count, &job->members));
     MPS_TRY(MPS_ALLOCATE(context, "open files", MPS_SPACE_HOST, batch, &job->slots));
     MPS_TRY(MPS_ALLOCATE(context, "file buffers", MPS_SPACE_HOST, batch * MPS_SOURCE_BUFFER,
@@ -215,7 +220,7 @@ mps_status mps_crs_read(mps_context *context, const char *const *paths, int64_t 
     reading job = {.context = context, .paths = paths, .count = count};
     mps_status status = load(&job, options);
     if (status == MPS_SUCCESS)
-        status = mps_crs_stack(context, job.members, count, &job.options.storage, matrix);
+        status = mps_crs_stack_whole(context, job.members, count, &job.options.storage, matrix);
     return finish(&job, status);
 }
 
