@@ -34,3 +34,4 @@ function(mps_add_benchmark name)
 endfunction()
 
 mps_add_benchmark(floor)
+mps_add_benchmark(io)
