@@ -4,13 +4,32 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench/bin)
 
 add_library(bench_support STATIC
   bandwidth.c
+  reference.c
   timing.c
+  workloads/elements.c
+  workloads/networks.c
+  workloads/rescaled.c
+  workloads/workload.c
 )
 target_include_directories(bench_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(bench_support PUBLIC mpsparse OpenMP::OpenMP_C)
 if(MPS_CUDA)
   target_sources(bench_support PRIVATE cuda/bandwidth.cu)
   target_compile_definitions(bench_support PUBLIC BENCH_HAVE_CUDA)
+endif()
+
+add_library(bench_product_parts STATIC
+  product/case.c
+  product/measure.c
+  product/problem.c
+  product/scalar_loop.c
+  product/suites.c
+  product/table.c
+)
+target_link_libraries(bench_product_parts PUBLIC bench_support)
+if(MPS_CUDA)
+  target_sources(bench_product_parts PRIVATE cuda/cusparse.cu cuda/stokhos_mapping.cu)
+  target_link_libraries(bench_product_parts PRIVATE CUDA::cusparse)
 endif()
 
 add_custom_target(benchmarks)
@@ -35,3 +54,4 @@ endfunction()
 
 mps_add_benchmark(floor)
 mps_add_benchmark(io)
+mps_add_benchmark(product LIBRARIES bench_product_parts)

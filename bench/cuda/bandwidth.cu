@@ -1,4 +1,5 @@
 /* The GPU's streaming loops. Each thread has several 16-byte loads in flight. */
+#include "cuda/stream.cuh"
 #include "streams.h"
 
 enum {
@@ -12,10 +13,6 @@ static unsigned threads_of(const bench_stream *job) {
 
 static unsigned blocks_of(const bench_stream *job, int64_t words) {
     return (unsigned)(words / 2 / LOADS / threads_of(job));
-}
-
-static cudaStream_t stream_of(const bench_stream *job) {
-    return (cudaStream_t)mps_context_get_info(job->context).stream;
 }
 
 static __device__ int64_t first_of_thread(void) {
@@ -40,14 +37,15 @@ static __global__ void copy_words(ulonglong2 *__restrict__ to,
 
 mps_status bench_cuda_read(void *state) {
     const bench_stream *job = (const bench_stream *)state;
-    read_words<<<blocks_of(job, job->count), threads_of(job), 0, stream_of(job)>>>(
+    read_words<<<blocks_of(job, job->count), threads_of(job), 0, bench_stream_of(job->context)>>>(
         (ulonglong2 *)job->words);
-    return cudaGetLastError() == cudaSuccess ? MPS_SUCCESS : MPS_ERROR_DEVICE;
+    return bench_launched();
 }
 
 mps_status bench_cuda_copy(void *state) {
     const bench_stream *job = (const bench_stream *)state;
-    copy_words<<<blocks_of(job, job->count / 2), threads_of(job), 0, stream_of(job)>>>(
-        (ulonglong2 *)(job->words + job->count / 2), (const ulonglong2 *)job->words);
-    return cudaGetLastError() == cudaSuccess ? MPS_SUCCESS : MPS_ERROR_DEVICE;
+    copy_words<<<blocks_of(job, job->count / 2), threads_of(job), 0,
+                 bench_stream_of(job->context)>>>((ulonglong2 *)(job->words + job->count / 2),
+                                                  (const ulonglong2 *)job->words);
+    return bench_launched();
 }
