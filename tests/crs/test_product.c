@@ -175,6 +175,23 @@ static void any_thread_count_gives_the_same_sum(void) {
     }
 }
 
+/* A CUDA grid has at most 65535 blocks across members or columns, even if each takes several. */
+static void panels_and_columns_may_outnumber_a_grid_dimension(void) {
+    random_stream stream = {1};
+    triplets pattern = full_triplets(1, 1);
+    for (int wide_axis = MPS_COLUMNS; wide_axis <= MPS_MEMBERS; wide_axis++) {
+        const int64_t members = wide_axis == MPS_MEMBERS ? 300001 : 2;
+        ensemble model =
+            random_ensemble(&stream, &pattern, (recipe){variants, MPS_FLOAT32, .members = members});
+        trial plan = plain_trial(&model);
+        plan.columns = wide_axis == MPS_COLUMNS ? 300001 : 1;
+        plan.config.vector_threads = wide_axis == MPS_MEMBERS;
+        run_trial(&stream, &model, &plan, "wide");
+        free_ensemble(&model);
+    }
+    free_triplets(&pattern);
+}
+
 const test_case test_cases[] = {
     TEST_CASE(general_form_is_the_plain_sum),
     TEST_CASE(symmetric_and_hermitian_forms_are_the_plain_sum),
@@ -185,5 +202,6 @@ const test_case test_cases[] = {
     TEST_CASE(very_long_rows_span_several_tiles),
     TEST_CASE(any_device_config_gives_the_same_sum),
     TEST_CASE(any_thread_count_gives_the_same_sum),
+    TEST_CASE(panels_and_columns_may_outnumber_a_grid_dimension),
     TEST_END,
 };
