@@ -37,7 +37,8 @@ MPS_API mps_status mps_crs_create(mps_graph *graph, int64_t members, const mps_c
 
 /* Makes a general matrix on the caller's values, with no copy. They must outlive the matrix, lie
  * contiguously as [entry][member] where the context computes, and belong to a graph whose inputs
- * were sorted and free of duplicates. The caller may change them between calls. */
+ * were sorted and free of duplicates. The caller may change them between calls, and calls that
+ * set the matrix's values write to them. */
 MPS_API mps_status mps_crs_borrow(mps_graph *graph, const mps_view *values, mps_crs **matrix);
 
 /* Makes an affine matrix, which is never expanded. The members of `terms` are the A_k, and

@@ -35,6 +35,8 @@ static mps_status copy_tiles(const mps_crs *matrix, const mps_view *array, bool 
     mps_context *context = matrix->context;
     const mps_values *values = &matrix->values;
     const mps_dtype stored = mps_crs_stored_type(matrix);
+    if (into_matrix && mps_values_lane(values, 0).count < values->members)
+        MPS_TRY(mps_copy_reserve(context, array));
     for (int64_t member = 0; member < values->members;) {
         const mps_lane lane = mps_values_lane(values, member);
         const int64_t tiles =
@@ -210,9 +212,11 @@ static mps_status write_members(const mps_crs *matrix, const origin *from, int64
     mps_view stage;
     mps_status status = create_stage(
         matrix, from->array ? from->array->extent[0] : from->graph->host.entries, &stage);
-    /* The caller's matrix must not change before every group has passed. */
-    if (status == MPS_SUCCESS && from->array && !trusted &&
-        stage.extent[1] < matrix->values.members) {
+    /* The caller's matrix must not change before every group has room and has passed. */
+    const bool in_groups = from->array && stage.extent[1] < matrix->values.members;
+    if (status == MPS_SUCCESS && in_groups)
+        status = mps_copy_reserve(matrix->context, from->array);
+    if (status == MPS_SUCCESS && in_groups && !trusted) {
         status = run_pass_in_groups(matrix, from, &stage, CHECK, first);
         passes = WRITE;
     }

@@ -137,6 +137,21 @@ static mps_status copy_across(mps_context *context, const mps_view *to, const mp
     return copy_through(context, to, from, on_host ? MPS_SPACE_HOST : MPS_SPACE_DEVICE, &host);
 }
 
+mps_status mps_copy_reserve(mps_context *context, const mps_view *from) {
+    if (!mps_on_gpu(context) || from->space == MPS_SPACE_DEVICE)
+        return MPS_SUCCESS;
+    const mps_view source = without_repeats(from);
+    const int64_t bytes =
+        mps_min(STAGE_BYTES, mps_view_count(&source) * (int64_t)mps_dtype_size(source.dtype));
+    const mps_mark mark = mps_workspace_mark(context);
+    void *stage = NULL;
+    mps_status status = mps_workspace_take(context, MPS_SPACE_HOST, bytes, 1, &stage);
+    if (status == MPS_SUCCESS)
+        status = mps_workspace_take(context, MPS_SPACE_DEVICE, bytes, 1, &stage);
+    mps_workspace_rewind(context, mark);
+    return status;
+}
+
 static bool is_same_array(const mps_view *a, const mps_view *b) {
     bool same = a->data == b->data && a->dtype == b->dtype;
     for (int axis = 0; axis < a->rank; axis++)

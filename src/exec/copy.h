@@ -77,6 +77,10 @@ MPS_BEGIN_C
 /* mps_view_copy for views that are known to be valid and to agree. */
 mps_status mps_view_copy_trusted(mps_context *context, const mps_view *to, const mps_view *from);
 
+/* Grows the workspace so that no copy of a part of `from` to the device can run out of memory. A
+ * caller that writes in several copies then changes everything or nothing. */
+mps_status mps_copy_reserve(mps_context *context, const mps_view *from);
+
 /* Refuses a conversion that would lose more than precision. Errors call the source `name`. */
 mps_status mps_check_conversion(mps_context *context, const char *name, mps_dtype to,
                                 mps_dtype from);
