@@ -7,6 +7,7 @@
 
 enum {
     ALGORITHMS = 2,
+    ALIGNMENT = 16,
     /* Past this many members a loop is bound by its launches, and only costs the benchmark time. */
     LONGEST_LOOP = 256,
     LARGEST_BATCH = 65535,
@@ -119,10 +120,20 @@ static cusparseStatus_t call(const product_operands *job, Spmv spmv, Spmm spmm, 
                 p->zero, p->y_block, p->type, spmm_algorithms[job->variant], last);
 }
 
+/* cuSPARSE faults on some arrays that do not start on 16 bytes, and each member's must. */
+static bool members_are_aligned(const product_operands *job) {
+    const int64_t members = job->values.extent[1];
+    return job->csr.entries * sizeof(int32_t) % ALIGNMENT == 0 &&
+           bench_bytes_of(&job->x) / members % ALIGNMENT == 0 &&
+           bench_bytes_of(&job->y) / members % ALIGNMENT == 0;
+}
+
 static bool fits(const product_operands *job, method how) {
     const mps_csr *csr = &job->csr;
     const int64_t members = job->values.extent[1];
     if (csr->entries == 0 || job->op == MPS_OP_CONJUGATE)
+        return false;
+    if (how != DIAGONAL && members > 1 && !members_are_aligned(job))
         return false;
     if (how == LOOP)
         return members <= LONGEST_LOOP;
