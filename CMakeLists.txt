@@ -34,3 +34,9 @@ endif()
 if(MPS_BUILD_BENCHMARKS)
   add_subdirectory(bench)
 endif()
+
+# A wheel cannot hold symbolic links, so it gets the library itself under its plain name.
+if(SKBUILD)
+  install(PROGRAMS $<TARGET_FILE:mpsparse> DESTINATION mpsparse RENAME libmpsparse.so
+          COMPONENT python)
+endif()

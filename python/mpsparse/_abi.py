@@ -1,0 +1,164 @@
+"""The enums and structs of the C headers, under the same names. A test checks each against them."""
+
+from ctypes import (
+    Structure,
+    c_bool,
+    c_char,
+    c_char_p,
+    c_double,
+    c_int,
+    c_int64,
+    c_uint64,
+    c_void_p,
+)
+
+MPS_MAX_COUNT = 2**31 - 1
+MPS_MAX_RANK = 4
+
+(
+    MPS_SUCCESS,
+    MPS_ERROR_ARGUMENT,
+    MPS_ERROR_SHAPE,
+    MPS_ERROR_TYPE,
+    MPS_ERROR_SPACE,
+    MPS_ERROR_LIMIT,
+    MPS_ERROR_MEMORY,
+    MPS_ERROR_NO_DEVICE,
+    MPS_ERROR_DEVICE,
+    MPS_ERROR_FILE,
+    MPS_ERROR_FORMAT,
+    MPS_ERROR_FORM,
+    MPS_ERROR_PATTERN,
+) = range(13)
+MPS_FLOAT64, MPS_FLOAT32, MPS_COMPLEX128, MPS_COMPLEX64, MPS_INT32, MPS_INT64, MPS_UINT8 = range(7)
+MPS_SPACE_DEFAULT, MPS_SPACE_HOST, MPS_SPACE_DEVICE = range(3)
+MPS_DEVICE_CPU, MPS_DEVICE_CUDA = range(2)
+MPS_INDEX_32, MPS_INDEX_64 = range(2)
+MPS_FORM_GENERAL, MPS_FORM_SYMMETRIC, MPS_FORM_HERMITIAN, MPS_FORM_AFFINE = range(4)
+MPS_ORDER_INPUTS, MPS_ORDER_ENTRIES = range(2)
+MPS_OP_NONE, MPS_OP_TRANSPOSE, MPS_OP_ADJOINT, MPS_OP_CONJUGATE = range(4)
+MPS_FILE_FORMAT_AUTO, MPS_FILE_COORDINATE, MPS_FILE_ARRAY = range(3)
+MPS_FILE_FIELD_AUTO, MPS_FILE_REAL, MPS_FILE_COMPLEX, MPS_FILE_INTEGER, MPS_FILE_PATTERN = range(5)
+(
+    MPS_FILE_SYMMETRY_AUTO,
+    MPS_FILE_GENERAL,
+    MPS_FILE_SYMMETRIC,
+    MPS_FILE_SKEW_SYMMETRIC,
+    MPS_FILE_HERMITIAN,
+) = range(5)
+
+
+class mps_allocator(Structure):
+    _fields_ = (("allocate", c_void_p), ("release", c_void_p), ("state", c_void_p))
+
+
+class mps_context_options(Structure):
+    _fields_ = (
+        ("device", c_int),
+        ("gpu", c_int),
+        ("stream", c_void_p),
+        ("threads", c_int),
+        ("isa", c_char_p),
+        ("allocator", mps_allocator),
+    )
+
+
+class mps_context_info(Structure):
+    _fields_ = (
+        ("device", c_int),
+        ("gpu", c_int),
+        ("stream", c_void_p),
+        ("threads", c_int),
+        ("isa", c_char_p),
+        ("name", c_char_p),
+        ("multiprocessors", c_int),
+        ("cache_bytes", c_int64),
+    )
+
+
+class mps_message(Structure):
+    _fields_ = (("text", c_char * 512),)
+
+
+class mps_memory_usage(Structure):
+    _fields_ = (("bytes", c_int64), ("peak_bytes", c_int64), ("allocations", c_int64))
+
+
+class mps_view(Structure):
+    """With the axes (rows, columns, members) this is also an mps_vector."""
+
+    _fields_ = (
+        ("data", c_void_p),
+        ("extent", c_int64 * MPS_MAX_RANK),
+        ("stride", c_int64 * MPS_MAX_RANK),
+        ("rank", c_int),
+        ("dtype", c_int),
+        ("space", c_int),
+        ("owned", c_bool),
+        ("context", c_void_p),
+        ("label", c_char * 32),
+    )
+
+
+class mps_coefficient(Structure):
+    _fields_ = (("re", c_double), ("im", c_double), ("per_member", c_void_p))
+
+
+class mps_pattern(Structure):
+    _fields_ = (
+        ("rows", c_int64),
+        ("columns", c_int64),
+        ("inputs", c_int64),
+        ("row_offsets", c_void_p),
+        ("row_indices", c_void_p),
+        ("column_indices", c_void_p),
+        ("row_width", c_int),
+        ("column_width", c_int),
+        ("base", c_int),
+    )
+
+
+class mps_csr(Structure):
+    _fields_ = (
+        ("rows", c_int64),
+        ("columns", c_int64),
+        ("entries", c_int64),
+        ("row_offsets", c_void_p),
+        ("column_indices", c_void_p),
+    )
+
+
+class mps_crs_options(Structure):
+    _fields_ = (("dtype", c_int), ("form", c_int), ("float_storage", c_bool), ("label", c_char_p))
+
+
+class mps_crs_info(Structure):
+    _fields_ = (
+        ("context", c_void_p),
+        ("graph", c_void_p),
+        ("rows", c_int64),
+        ("columns", c_int64),
+        ("entries", c_int64),
+        ("members", c_int64),
+        ("inputs", c_int64),
+        ("dtype", c_int),
+        ("form", c_int),
+        ("float_storage", c_bool),
+        ("borrowed", c_bool),
+        ("terms", c_int64),
+        ("value_bytes", c_int64),
+        ("index_bytes", c_int64),
+        ("version", c_uint64),
+    )
+
+
+class mps_host_matrix(Structure):
+    _fields_ = (("pattern", mps_pattern), ("dtype", c_int), ("values", c_void_p))
+
+
+class mps_read_options(Structure):
+    _fields_ = (("storage", mps_crs_options), ("any_size", c_bool))
+
+
+class mps_write_options(Structure):
+    _fields_ = (("format", c_int), ("field", c_int), ("symmetry", c_int), ("comment", c_char_p))

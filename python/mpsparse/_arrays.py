@@ -1,0 +1,118 @@
+"""Turns the caller's arguments into arrays that C can read, and describes them as views."""
+
+import operator
+import struct
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+from . import _abi as abi
+
+Array = NDArray[Any]
+DType = np.dtype[Any]
+
+SCALAR_CODES: dict[DType, int] = {
+    np.dtype(np.float64): abi.MPS_FLOAT64,
+    np.dtype(np.float32): abi.MPS_FLOAT32,
+    np.dtype(np.complex128): abi.MPS_COMPLEX128,
+    np.dtype(np.complex64): abi.MPS_COMPLEX64,
+}
+SCALAR_TYPES = {code: dtype for dtype, code in SCALAR_CODES.items()}
+
+
+def _computed_type(name: str, dtype: DType) -> DType:
+    """The type that the library computes in for data of the given type."""
+    if dtype.kind in "biu":
+        return np.dtype(np.float64)
+    if dtype.char not in "efdFD":
+        raise TypeError(f"{name} is {dtype}; expected numbers of at most double precision")
+    return np.promote_types(dtype, np.float32)
+
+
+def as_scalar_type(dtype: DTypeLike) -> DType:
+    """A type that the caller asks for."""
+    if np.dtype(dtype) not in SCALAR_CODES:
+        names = ", ".join(map(str, SCALAR_CODES))
+        raise TypeError(f"dtype is {np.dtype(dtype)}; expected one of {names}")
+    return np.dtype(dtype)
+
+
+def converted(array: Array, dtype: DType) -> Array:
+    """An aligned copy with the first axis innermost. Broadcast axes stay broadcast."""
+    if 0 not in array.strides:
+        return array.astype(dtype, order="F")
+    distinct = array[tuple(slice(None if stride else 1) for stride in array.strides)]
+    return np.broadcast_to(distinct.astype(dtype, order="F"), array.shape)
+
+
+def as_scalars(name: str, data: ArrayLike) -> Array:
+    """`data` as an array of a scalar type, copied only if a view cannot describe it."""
+    array = np.asarray(data)
+    if array.dtype not in SCALAR_CODES:
+        return converted(array, _computed_type(name, array.dtype))
+    flags = array.flags
+    if flags.aligned and (flags.forc or not any(step % array.itemsize for step in array.strides)):
+        return array
+    return converted(array, array.dtype)
+
+
+def as_members(name: str, data: ArrayLike, length: str) -> Array:
+    """`data` with the axes (S, length). One axis is one member."""
+    array = as_scalars(name, data)
+    if array.ndim not in (1, 2):
+        raise ValueError(f"{name} has shape {array.shape}; expected ({length},) or (S, {length})")
+    return array if array.ndim == 2 else array[None]
+
+
+def as_indices(name: str, data: ArrayLike) -> Array:
+    """A contiguous copy in 32 or 64 bits: no other thread can change it once C has checked it."""
+    array = np.asarray(data)
+    if array.dtype.kind not in "iu" and array.size:
+        raise TypeError(f"{name} is {array.dtype}; expected integers of at most 64 bits")
+    if array.ndim != 1:
+        raise ValueError(f"{name} has shape {array.shape}; expected one axis")
+    if array.size > abi.MPS_MAX_COUNT + 1:
+        raise ValueError(f"{name} has {array.size} elements; the limit is {abi.MPS_MAX_COUNT}")
+    if not np.can_cast(array.dtype, np.int64) and array.size and array.max() >= 2**63:
+        raise ValueError(f"{name} holds {array.max()}, which is out of range")
+    return array.astype(np.int32 if np.can_cast(array.dtype, np.int32) else np.int64)
+
+
+def as_count(name: str, value: int) -> int:
+    """`value` as a size that C takes. ctypes would silently cut a wider one."""
+    count = operator.index(value)
+    if not 0 <= count <= abi.MPS_MAX_COUNT:
+        raise ValueError(f"{name} is {count}; expected 0 to {abi.MPS_MAX_COUNT}")
+    return count
+
+
+def as_member(index: int, members: int) -> int:
+    """A member's number, counted from the end if negative."""
+    member = operator.index(index)
+    if not -members <= member < members:
+        raise IndexError(f"member {member} is out of range for {members} members")
+    return member % members
+
+
+def as_choice(name: str, word: object, codes: Mapping[Any, int]) -> int:
+    if word not in codes:
+        raise ValueError(f"{name} is {word!r}; expected one of {', '.join(map(repr, codes))}")
+    return codes[word]
+
+
+# A view's leading fields. Packing them is much faster than setting them.
+_pack_view = struct.Struct("Pqqqqqqqqiii").pack_into
+
+
+def view_of(array: Array) -> abi.mps_view:
+    """Describes an array of at most three axes from `as_scalars`, which must outlive the view."""
+    view = abi.mps_view()
+    rank, size = array.ndim, array.itemsize
+    a, b, c = array.shape + (1,) * (3 - rank)
+    i, j, k = array.strides + (0,) * (3 - rank)
+    data, code = array.__array_interface__["data"][0], SCALAR_CODES[array.dtype]
+    i, j, k = i // size, j // size, k // size
+    _pack_view(view, 0, data, a, b, c, 1, i, j, k, 0, rank, code, abi.MPS_SPACE_HOST)
+    return view

@@ -1,0 +1,107 @@
+"""The C matrix behind a CrsMatrix: its life, its description, and its values in and out."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _abi as abi
+from ._arrays import SCALAR_CODES, SCALAR_TYPES, Array, DType, view_of
+from ._context import Context, Handle
+from ._graph import read_csr
+from ._library import lib
+
+FORMS = {
+    "general": abi.MPS_FORM_GENERAL,
+    "symmetric": abi.MPS_FORM_SYMMETRIC,
+    "hermitian": abi.MPS_FORM_HERMITIAN,
+    "affine": abi.MPS_FORM_AFFINE,
+}
+
+
+def form_of(symmetric: bool, hermitian: bool) -> int:
+    if symmetric and hermitian:
+        raise ValueError("symmetric and hermitian cannot both be set")
+    return FORMS["symmetric" if symmetric else "hermitian" if hermitian else "general"]
+
+
+def crs_options(dtype: DType, form: int, storage: DTypeLike | None) -> abi.mps_crs_options:
+    """Only the precision of `storage` counts, so "float32" serves complex matrices too."""
+    stored: DType = dtype if storage is None else np.dtype(storage)
+    if stored not in SCALAR_CODES:
+        raise ValueError(f"storage is {stored}; expected 'float32' or 'float64'")
+    bits, full = np.finfo(stored).bits, np.finfo(dtype).bits
+    if bits > full:
+        raise ValueError(f"storage is {stored}, which is wider than the matrix's {dtype}")
+    return abi.mps_crs_options(SCALAR_CODES[dtype], form, bits < full)
+
+
+class Crs(Handle):
+    """The matrix that `create(*arguments, &matrix)` makes. `order` is that of its `set_values`."""
+
+    def __init__(
+        self,
+        context: Context,
+        create: Callable[..., int],
+        *arguments: object,
+        order: int = abi.MPS_ORDER_ENTRIES,
+    ) -> None:
+        super().__init__(context, lib.mps_crs_destroy)
+        context.call(create, *arguments, self)
+        info = self.info()
+        self.shape: tuple[int, int, int] = info.members, info.rows, info.columns
+        self.entries: int = info.entries
+        self.dtype = SCALAR_TYPES[info.dtype]
+        self.form: int = info.form
+        self.float_storage: bool = info.float_storage
+        self.order = order
+        self._csr: tuple[Array, Array] | None = None
+        self._widened: dict[DType, tuple[int, Crs]] = {}
+
+    def info(self) -> abi.mps_crs_info:
+        with self.context.lock:
+            info: abi.mps_crs_info = lib.mps_crs_get_info(self)
+        if not info.graph:
+            raise ReferenceError("the matrix has been garbage-collected")
+        return info
+
+    @property
+    def csr(self) -> tuple[Array, Array]:
+        """`indptr` and `indices`."""
+        if self._csr is None:
+            self._csr = read_csr(self.info().graph)
+        return self._csr
+
+    def derive(self, create: Callable[..., int], *arguments: object) -> "Crs":
+        """The matrix that `create(self, *arguments, &matrix)` makes from this one alone."""
+        return Crs(self.context, create, self, *arguments, order=self.order)
+
+    def convert(self, dtype: DType, form: int | None = None) -> "Crs":
+        """A copy with the same storage."""
+        form = self.form if form is None else form
+        options = abi.mps_crs_options(SCALAR_CODES[dtype], form, self.float_storage)
+        return self.derive(lib.mps_crs_convert, options)
+
+    def widened(self, dtype: DType) -> "Crs":
+        """This matrix in a type at least as wide, for reading. A copy lasts until values change."""
+        if dtype == self.dtype:
+            return self
+        with self.context.lock:
+            version = self.info().version
+            self._widened = {key: kept for key, kept in self._widened.items() if kept[0] == version}
+            if dtype not in self._widened:
+                self._widened[dtype] = version, self.convert(dtype)
+            return self._widened[dtype][1]
+
+    def get_members(self, first: int, count: int) -> Array:
+        values = np.empty((count, self.entries), self.dtype, "F")
+        self.context.call(lib.mps_crs_get_members, self, first, view_of(values.T))
+        return values
+
+    def set_values(self, values: Array, order: int) -> None:
+        members = self.shape[0]
+        if len(values) not in (1, members):
+            raise ValueError(f"values has {len(values)} members, but the matrix has {members}")
+        if len(values) != members:
+            values = np.broadcast_to(values, (members, values.shape[1]))
+        self.context.call(lib.mps_crs_set_members, self, 0, order, view_of(values.T))

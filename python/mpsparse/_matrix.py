@@ -1,0 +1,157 @@
+"""CrsMatrix, the ensemble matrix."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from numpy.typing import ArrayLike, DTypeLike
+
+from . import _abi as abi
+from ._arrays import Array, as_choice, as_members, as_scalar_type, view_of
+from ._context import context_for
+from ._crs import FORMS, Crs, crs_options, form_of
+from ._graph import Pattern
+from ._library import lib
+from ._operator import Operator
+
+Form = Literal["general", "symmetric", "hermitian", "affine"]
+_FORM_NAMES = {code: name for name, code in FORMS.items()}
+
+
+class CrsMatrix(Operator):
+    """S sparse matrices that share one pattern, given as zero-based CSR arrays. All are copied.
+
+    Args:
+        values: (S, nnz), or (nnz,) for one member. Integers become float64.
+        indices: the column of each value, in any order within a row. Duplicates are summed.
+        indptr: where each row starts in `indices`, and where the last one ends.
+        shape: (rows, columns); square by default.
+        device: "cpu", "cuda" or "cuda:N". None follows the values.
+        symmetric: store one triangle. Give either triangle, or the full matrix, which is checked.
+        hermitian: likewise, with the other triangle conjugated.
+        storage: "float32" rounds the stored values, while arithmetic and vectors stay in double.
+    """
+
+    _op = abi.MPS_OP_NONE
+
+    def __init__(
+        self,
+        values: ArrayLike,
+        indices: ArrayLike,
+        indptr: ArrayLike,
+        shape: Sequence[int] | None = None,
+        device: str | None = None,
+        *,
+        symmetric: bool = False,
+        hermitian: bool = False,
+        storage: DTypeLike | None = None,
+    ) -> None:
+        pattern = Pattern.from_csr(indices, indptr, shape)
+        self._crs = _create(values, pattern, device, form_of(symmetric, hermitian), storage)
+
+    @classmethod
+    def _of(cls, crs: Crs) -> "CrsMatrix":
+        matrix = cls.__new__(cls)
+        matrix._crs = crs
+        return matrix
+
+    def _plain(self) -> "CrsMatrix":
+        return self
+
+    @property
+    def indptr(self) -> Array:
+        """Where each row starts in `indices`. Read-only."""
+        return self._crs.csr[0].view()
+
+    @property
+    def indices(self) -> Array:
+        """The column of each entry: sorted in each row, and without duplicates. Read-only."""
+        return self._crs.csr[1].view()
+
+    @property
+    def form(self) -> str:
+        """What is stored: "general", "symmetric", "hermitian" or "affine"."""
+        return _FORM_NAMES[self._crs.form]
+
+    @property
+    def storage(self) -> str:
+        """The precision of the stored values: "float32" or "float64"."""
+        return "float32" if self._crs.float_storage or self.dtype.char in "fF" else "float64"
+
+    @property
+    def terms(self) -> int:
+        """The number of terms of an affine matrix, and 0 for other forms."""
+        return int(self._crs.info().terms)
+
+    @property
+    def value_bytes(self) -> int:
+        """The bytes of the stored values, or of the terms and coefficients."""
+        return int(self._crs.info().value_bytes)
+
+    @property
+    def nbytes(self) -> int:
+        """`value_bytes` plus the bytes of the pattern."""
+        return self.value_bytes + int(self._crs.info().index_bytes)
+
+    def get_values(self) -> Array:
+        """A copy of all values, (S, nnz), in the order of `indices`."""
+        return self._crs.get_members(0, len(self))
+
+    def set_values(self, values: ArrayLike, *, canonical: bool = False) -> None:
+        """Replaces all values. One member's broadcast. After an error the matrix is unchanged.
+
+        They come in the order of the constructor's `values`, which a copy, a conversion or a
+        selection of members inherits. They come in the order of `indices` if the matrix had no
+        such constructor, or with `canonical`.
+        """
+        order = abi.MPS_ORDER_ENTRIES if canonical else self._crs.order
+        self._crs.set_values(as_members("values", values, "nnz"), order)
+
+    def set_coefficients(self, coefficients: ArrayLike) -> None:
+        """Replaces an affine matrix's coefficients, (S, terms). One member's broadcast."""
+        array = as_members("coefficients", coefficients, "terms")
+        self._crs.context.call(lib.mps_crs_set_coefficients, self._crs, view_of(array.T))
+
+    def convert(
+        self,
+        form: Form | None = None,
+        *,
+        dtype: DTypeLike | None = None,
+        storage: DTypeLike | None = None,
+    ) -> "CrsMatrix":
+        """A copy in another form, type or storage. What is not given stays as it is."""
+        crs = self._crs
+        options = crs_options(
+            crs.dtype if dtype is None else as_scalar_type(dtype),
+            crs.form if form is None else as_choice("form", form, FORMS),
+            "float32" if storage is None and crs.float_storage else storage,
+        )
+        return self._of(crs.derive(lib.mps_crs_convert, options))
+
+    def astype(self, dtype: DTypeLike) -> "CrsMatrix":
+        """A copy in another type. A complex matrix does not convert to a real type."""
+        return self.convert(dtype=dtype)
+
+    def copy(self) -> "CrsMatrix":
+        """A matrix with its own values."""
+        return self.convert()
+
+    def __repr__(self) -> str:
+        members, n, m = self.shape
+        stored = ", stored as float32" if self._crs.float_storage else ""
+        return (
+            f"<CrsMatrix: {members} x ({n} x {m}), {self.nnz} entries, "
+            f"{self.form} {self.dtype}{stored}, on {self.device}>"
+        )
+
+
+def _create(
+    values: ArrayLike, pattern: Pattern, device: str | None, form: int, storage: DTypeLike | None
+) -> Crs:
+    array = as_members("values", values, "nnz")
+    pattern.check_values(array)
+    options = crs_options(array.dtype, form, storage)
+    context = context_for(device)
+    graph = pattern.create_graph(context)
+    crs = Crs(context, lib.mps_crs_create, graph, len(array), options, order=abi.MPS_ORDER_INPUTS)
+    crs.set_values(array, crs.order)
+    return crs
