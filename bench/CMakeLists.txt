@@ -22,14 +22,25 @@ add_library(bench_product_parts STATIC
   product/case.c
   product/measure.c
   product/problem.c
-  product/scalar_loop.c
   product/suites.c
   product/table.c
 )
 target_link_libraries(bench_product_parts PUBLIC bench_support)
-if(MPS_CUDA)
-  target_sources(bench_product_parts PRIVATE cuda/cusparse.cu cuda/stokhos_mapping.cu)
-  target_link_libraries(bench_product_parts PRIVATE CUDA::cusparse)
+
+add_library(bench_product_peers STATIC product/scalar_loop.c)
+target_link_libraries(bench_product_peers PUBLIC bench_product_parts)
+if(TARGET CUDA::cusparse)
+  target_sources(bench_product_peers PRIVATE cuda/cusparse.cu cuda/stokhos_mapping.cu)
+  target_compile_definitions(bench_product_peers INTERFACE BENCH_HAVE_CUSPARSE)
+  target_link_libraries(bench_product_peers PRIVATE CUDA::cusparse)
+endif()
+
+add_executable(demo demo.c product/member_loop.c)
+target_link_libraries(demo PRIVATE bench_product_parts)
+
+option(MPS_BENCH_STOKHOS "Also build product_stokhos, which has Stokhos as a peer" OFF)
+if(MPS_BENCH_STOKHOS)
+  include(Stokhos.cmake)
 endif()
 
 add_custom_target(benchmarks)
@@ -54,4 +65,4 @@ endfunction()
 
 mps_add_benchmark(floor)
 mps_add_benchmark(io)
-mps_add_benchmark(product LIBRARIES bench_product_parts)
+mps_add_benchmark(product LIBRARIES bench_product_peers)

@@ -4,17 +4,19 @@
 #include <getopt.h>
 #include <stdlib.h>
 
-static const product_peer *const all_peers[] = {&product_scalar_loop,
+static const product_peer *const peers_on[][MOST_PEERS + 1] = {
 #ifdef BENCH_HAVE_STOKHOS
-                                                &product_stokhos,
+    [MPS_DEVICE_CPU] = {&product_scalar_loop, &product_stokhos},
+#else
+    [MPS_DEVICE_CPU] = {&product_scalar_loop},
 #endif
-#ifdef BENCH_HAVE_CUDA
-                                                &product_cusparse_loop,
-                                                &product_cusparse_diagonal,
-                                                &product_cusparse_batch,
-                                                &product_stokhos_mapping,
+#ifdef BENCH_HAVE_CUSPARSE
+    [MPS_DEVICE_CUDA] = {&product_cusparse_loop, &product_cusparse_diagonal,
+                         &product_cusparse_batch, &product_stokhos_mapping},
+#else
+    [MPS_DEVICE_CUDA] = {NULL},
 #endif
-                                                NULL};
+};
 
 typedef struct {
     bool sweep, no_peers;
@@ -84,9 +86,9 @@ static void configure(product_table *table, const options *chosen) {
     const double usual_budget = chosen->sweep ? BENCH_BUDGET / 25 : BENCH_BUDGET;
     table->most_bytes = chosen->bytes > 0 ? chosen->bytes : usual_bytes;
     table->budget = chosen->budget > 0 ? chosen->budget : usual_budget;
-    for (const product_peer *const *peer = all_peers; *peer && !chosen->no_peers; peer++)
-        if ((*peer)->device == device)
-            table->peers[table->peer_count++] = *peer;
+    table->peers = peers_on[device];
+    while (!chosen->no_peers && table->peers[table->peer_count])
+        table->peer_count++;
 }
 
 static void ignore_case(void *state, const product_case *chosen) {

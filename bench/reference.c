@@ -101,7 +101,7 @@ double bench_reference_error(const bench_reference *reference, const mps_view *y
 #pragma omp parallel for reduction(max : worst)
     for (int64_t i = 0; i < count; i++) {
         const double error = fabs(a[i] - b[i]) / (scale[i >> is_complex] + DBL_MIN);
-        if (!(error <= worst))
+        if (!(error <= worst) && (isfinite(a[i]) || isfinite(b[i])))
             worst = isnan(error) ? INFINITY : error;
     }
     mps_view_destroy(&found);

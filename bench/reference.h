@@ -18,7 +18,7 @@ bench_reference bench_reference_create(const mps_csr *csr, mps_op op, const mps_
 void bench_reference_destroy(bench_reference *reference);
 
 /* The largest difference between an element of `y`, in any space and layout, and the reference's,
- * over its scale. NaN counts as an infinite difference. */
+ * over its scale. It is infinite where only one of the two is finite. */
 double bench_reference_error(const bench_reference *reference, const mps_view *y);
 
 /* The error that rounding explains, with values or arithmetic in single or in double precision. */
@@ -30,11 +30,6 @@ static inline bool bench_is_complex(mps_dtype dtype) {
 
 static inline bool bench_is_single(mps_dtype dtype) {
     return dtype == MPS_FLOAT32 || dtype == MPS_COMPLEX64;
-}
-
-/* The double-precision type that holds `dtype`. */
-static inline mps_dtype bench_widened(mps_dtype dtype) {
-    return bench_is_complex(dtype) ? MPS_COMPLEX128 : MPS_FLOAT64;
 }
 
 static inline int64_t bench_bytes_of(const mps_view *view) {

@@ -220,9 +220,9 @@ static void release(product_operands *job) {
     mps_memory_free(job->context, p);
 }
 
-const product_peer product_cusparse_loop = {"cuSPARSE loop", MPS_DEVICE_CUDA, true,   ALGORITHMS,
-                                            prepare<LOOP>,   multiply,        release};
-const product_peer product_cusparse_diagonal = {
-    "block-diagonal", MPS_DEVICE_CUDA, true, ALGORITHMS, prepare<DIAGONAL>, multiply, release};
-const product_peer product_cusparse_batch = {"strided batch", MPS_DEVICE_CUDA, true,   ALGORITHMS,
-                                             prepare<BATCH>,  multiply,        release};
+const product_peer product_cusparse_loop = {"cuSPARSE loop", true,     ALGORITHMS,
+                                            prepare<LOOP>,   multiply, release};
+const product_peer product_cusparse_diagonal = {"block-diagonal",  true,     ALGORITHMS,
+                                                prepare<DIAGONAL>, multiply, release};
+const product_peer product_cusparse_batch = {"strided batch", true,     ALGORITHMS,
+                                             prepare<BATCH>,  multiply, release};

@@ -62,5 +62,4 @@ static mps_status multiply(void *state) {
     return bench_launched();
 }
 
-const product_peer product_stokhos_mapping = {"Stokhos mapping", MPS_DEVICE_CUDA, false, 1,
-                                              prepare,           multiply,        NULL};
+const product_peer product_stokhos_mapping = {"Stokhos mapping", false, 1, prepare, multiply, NULL};

@@ -116,6 +116,7 @@ void product_measure_peers(const product_problem *problem, const product_peer *c
     const bench_workload *workload = problem->workload;
     for (int layout = MEMBERS_INNER; count > 0 && layout <= MEMBERS_OUTER; layout++) {
         product_operands job = {.context = workload->context,
+                                .graph = workload->graph,
                                 .csr = mps_graph_get_csr(workload->graph, MPS_SPACE_DEFAULT),
                                 .op = (mps_op)problem->key.op,
                                 .values = product_arrange(&problem->values, layout),

@@ -8,6 +8,7 @@
  * contiguous, and so are its x and y, row by row. */
 typedef struct product_operands {
     mps_context *context;
+    mps_graph *graph;
     mps_csr csr;
     mps_op op;
     mps_view values, x, y;
@@ -17,7 +18,6 @@ typedef struct product_operands {
 
 typedef struct product_peer {
     const char *name;
-    mps_device device;
     bool members_outermost;
     int variants;
     /* Does the untimed set-up. False means that the peer cannot do this product. */
@@ -30,8 +30,9 @@ typedef struct product_peer {
 extern "C" {
 #endif
 
-extern const product_peer product_scalar_loop, product_stokhos, product_stokhos_mapping,
-    product_cusparse_loop, product_cusparse_diagonal, product_cusparse_batch;
+extern const product_peer product_member_loop, product_scalar_loop, product_stokhos,
+    product_stokhos_mapping, product_cusparse_loop, product_cusparse_diagonal,
+    product_cusparse_batch;
 
 #ifdef __cplusplus
 }

@@ -110,24 +110,34 @@ static bool is_hermitian(const product_case *chosen) {
     return chosen->form == MPS_FORM_HERMITIAN && bench_is_complex((mps_dtype)chosen->dtype);
 }
 
+/* Draws x, sums the reference, and moves both operands to where the context computes. */
+static product_problem complete(product_problem problem, mps_view values) {
+    const mps_csr *csr = &problem.workload->csr;
+    const product_case *key = &problem.key;
+    const mps_op op = (mps_op)key->op;
+    const mps_view x = bench_random_vector(values.context, values.dtype,
+                                           bench_transposes(op) ? csr->rows : csr->columns,
+                                           key->columns, key->members);
+    problem.reference = bench_reference_create(csr, op, &values, &x);
+    problem.values = place(values, (mps_dtype)key->dtype);
+    problem.x = place(x, (mps_dtype)key->dtype);
+    return problem;
+}
+
+product_problem product_problem_of_values(const bench_workload *workload,
+                                          const product_case *chosen, mps_view values) {
+    return complete((product_problem){.workload = workload, .key = *chosen}, values);
+}
+
 product_problem product_problem_create(const bench_workload *workload, const product_case *chosen) {
-    const mps_csr *csr = &workload->csr;
-    const mps_dtype dtype = (mps_dtype)chosen->dtype;
-    const mps_op op = (mps_op)chosen->op;
     product_problem problem = {.workload = workload, .key = *chosen};
     mps_view values =
         terms_of(chosen) ? make_affine(&problem) : bench_workload_values(workload, chosen->members);
-    if (bench_is_complex(dtype))
+    if (bench_is_complex((mps_dtype)chosen->dtype))
         values = tilted(values);
     if (is_hermitian(chosen))
-        make_hermitian(csr, chosen->members, values.data);
-    const mps_view x = bench_random_vector(workload->context, values.dtype,
-                                           bench_transposes(op) ? csr->rows : csr->columns,
-                                           chosen->columns, chosen->members);
-    problem.reference = bench_reference_create(csr, op, &values, &x);
-    problem.values = place(values, dtype);
-    problem.x = place(x, dtype);
-    return problem;
+        make_hermitian(&workload->csr, chosen->members, values.data);
+    return complete(problem, values);
 }
 
 void product_problem_destroy(product_problem *problem) {

@@ -17,6 +17,10 @@ typedef struct product_problem {
 
 product_problem product_problem_create(const bench_workload *workload, const product_case *chosen);
 
+/* Likewise on given values, which it takes over: a host array in double precision. */
+product_problem product_problem_of_values(const bench_workload *workload,
+                                          const product_case *chosen, mps_view values);
+
 /* Accepts a zeroed problem. */
 void product_problem_destroy(product_problem *problem);
 

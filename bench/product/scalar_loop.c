@@ -41,5 +41,4 @@ static mps_status multiply(void *state) {
     return MPS_SUCCESS;
 }
 
-const product_peer product_scalar_loop = {"scalar loop", MPS_DEVICE_CPU, true, 1,
-                                          prepare,       multiply,       NULL};
+const product_peer product_scalar_loop = {"scalar loop", true, 1, prepare, multiply, NULL};

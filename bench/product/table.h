@@ -23,7 +23,7 @@ typedef struct product_table {
     mps_context *context;
     double budget;     /* seconds of timing for each figure */
     double most_bytes; /* cases with more expanded values than this are left out */
-    const product_peer *peers[MOST_PEERS];
+    const product_peer *const *peers;
     int peer_count;
     bench_bandwidth bandwidth;
 
