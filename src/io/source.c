@@ -69,6 +69,9 @@ static mps_status read_block(mps_source *source) {
 }
 
 static mps_status find_lines(mps_source *source) {
+    for (int64_t k = 0; source->has_bare_returns && k < source->filled; k++)
+        if (source->buffer[k] == '\r')
+            source->buffer[k] = '\n';
     const char *newline = memrchr(source->buffer, '\n', (size_t)source->filled);
     if (!newline && source->filled > 0)
         return MPS_REFUSE(source, MPS_ERROR_FORMAT, "the line is longer than %d bytes",
@@ -100,10 +103,6 @@ static mps_status check_signature(mps_source *source) {
     if (memchr(text, 0, 2))
         return MPS_REFUSE(source, MPS_ERROR_FORMAT,
                           "the file is binary or UTF-16; it must be ASCII or UTF-8 text");
-    const size_t first_line = strcspn(text, "\r\n");
-    if (text[first_line] == '\r' && *mps_skip_blanks(text + first_line) != '\n')
-        return MPS_REFUSE(source, MPS_ERROR_FORMAT,
-                          "the lines end in bare carriage returns; save it with LF or CRLF");
     return MPS_SUCCESS;
 }
 
@@ -117,6 +116,8 @@ mps_status mps_source_open(mps_source *source, const char *path, char *buffer) {
     source->bytes = source->is_regular ? facts.st_size : 0;
     MPS_TRY(read_block(source));
     MPS_TRY(check_signature(source));
+    const char *first_end = buffer + strcspn(buffer, "\r\n");
+    source->has_bare_returns = *first_end == '\r' && *mps_skip_blanks(first_end) != '\n';
     MPS_TRY(find_lines(source));
     static const char byte_order_mark[] = "\xef\xbb\xbf";
     if (mps_starts_with(buffer, byte_order_mark))

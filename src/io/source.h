@@ -16,7 +16,8 @@ typedef struct mps_source {
     const char *path;
     int descriptor; /* -1 when closed */
     bool is_regular, is_drained;
-    int64_t bytes; /* a regular file's size; otherwise those read so far */
+    bool has_bare_returns; /* whether CR alone ends a line, as on the classic Mac OS */
+    int64_t bytes;         /* a regular file's size; otherwise those read so far */
     char *buffer;
     const char *cursor; /* NULL past the last line */
     const char *end;    /* of the buffer's whole lines, each of which ends in a newline */

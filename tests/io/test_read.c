@@ -15,6 +15,7 @@ static const struct {
 } sound[] = {
     {GENERAL "2 2 4\n1 1 .5\n1 2 -.25\n2 1 +3.\n2 2 1E+2\n", 2, 2, 4, {.5, -.25, 3, 100}},
     {GENERAL "1 3 3\n1 3 1\n1 1 0\n1 3 2\n", 1, 3, 2, {0, 0, 3}},
+    {COORDINATE "real general\r%\r1 1 1\r1 1 4\r", 1, 1, 1, {4}},
     {GENERAL "0 0 0\n", 0, 0, 0, {0}},
     {COORDINATE "real skew-symmetric\n2 2 2\n1 1 0\n2 1 7\n", 2, 2, 3, {0, -7, 7, 0}},
     {COORDINATE "integer symmetric\n2 2 2\n1 2 -4\n2 2 5\n", 2, 2, 3, {0, -4, -4, 5}},
@@ -63,7 +64,6 @@ static void malformed_files_give_the_file_the_line_and_the_cause(void) {
         {"1 1 1\n", "a.mtx:1: expected the banner %%MatrixMarket, found \"1\""},
         {"\x1f\x8b\x08", "gzip"},
         {"\xff\xfe%", "UTF-16"},
-        {COORDINATE "real general\r1 1 0\r", "carriage returns"},
         {"%%MatrixMarket matrix dense real general\n", "expected coordinate or array"},
         {COORDINATE "%s%n general\n", "found \"%s%n\""},
         {COORDINATE "real\n", "a.mtx:1: expected general, symmetric"},
@@ -224,8 +224,8 @@ static void mutated_files_are_read_or_refused_with_a_place(void) {
 }
 
 static void running_out_of_memory_anywhere_leaks_nothing(void) {
-    const char *paths[] = {put_text("0.mtx", sound[5].text), "0.mtx",
-                           put_text("1.mtx", sound[10].text), "0.mtx"};
+    const char *paths[] = {put_text("0.mtx", sound[6].text), "0.mtx",
+                           put_text("1.mtx", sound[11].text), "0.mtx"};
     bool failed = true;
     for (int nth = 0; failed; nth++) {
         mps_crs *matrix = NULL;
