@@ -146,6 +146,7 @@ static mps_status check_mirrors(const mps_crs *matrix, mps_transfer job, int64_t
     if (mismatch == INT64_MAX)
         return MPS_SUCCESS;
     const int64_t members = matrix->values.members;
+    /* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): a matrix has at least one member */
     return report_mismatch(matrix, mismatch / members, first + mismatch % members);
 }
 

@@ -100,7 +100,7 @@ static void triangles_stack_into_a_symmetric_matrix_that_takes_all_entries(void)
     const mps_crs_options options = {.form = MPS_FORM_SYMMETRIC, .float_storage = true};
     mps_crs *matrix = NULL;
     OK(mps_crs_stack(context, members, 2, &options, &matrix));
-    double values[3];
+    double values[3] = {0};
     const mps_view view = mps_view_of_array(MPS_FLOAT64, values, 3, 1);
     OK(mps_crs_get_members(matrix, 1, &view));
     CHECK(values[0] == 1 && values[1] == 2 && values[2] == 2);

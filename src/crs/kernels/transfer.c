@@ -33,16 +33,16 @@ KERNEL_INLINE void set_values_body(const mps_transfer *job, int64_t slot, int64_
                                    int count) {
     int64_t entry = slot;
     bool mirrored = false;
-    bool diagonal = false;
     if (job->pairs) {
         const mps_pair pair = job->pairs[slot];
         mirrored = pair.lower < 0;
-        diagonal = pair.lower == pair.upper;
         entry = mirrored ? pair.upper : pair.lower;
     }
     pack value = given_value(job, entry, member, count);
-    if (SCALAR_IS_COMPLEX && job->values.is_hermitian)
+    if (SCALAR_IS_COMPLEX && job->pairs && job->values.is_hermitian) {
+        const bool diagonal = job->pairs[slot].lower == job->pairs[slot].upper;
         value = diagonal ? pack_re(value) : pack_conj_if(value, mirrored);
+    }
     slot_store(&job->values, slot, member, value, count);
 }
 MPS_LANES_KERNEL(set_values, mps_transfer)
