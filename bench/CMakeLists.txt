@@ -44,6 +44,7 @@ if(MPS_BENCH_STOKHOS)
 endif()
 
 add_custom_target(benchmarks)
+file(GENERATE OUTPUT programs.txt CONTENT "$<JOIN:$<TARGET_PROPERTY:benchmarks,PROGRAMS>,\n>\n")
 
 # mps_add_benchmark(name [KERNELS] [SOURCES more...] [LIBRARIES more...]) builds <name>.c as the
 # target bench_<name> and the program bench/bin/<name>. One with KERNELS defines user kernels, so
@@ -61,6 +62,7 @@ function(mps_add_benchmark name)
   target_link_libraries(${target} PRIVATE bench_support ${arg_LIBRARIES})
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name})
   add_dependencies(benchmarks ${target})
+  set_property(TARGET benchmarks APPEND PROPERTY PROGRAMS ${name}) # for scripts/bench
 endfunction()
 
 mps_add_benchmark(floor)

@@ -2,6 +2,7 @@
 #include "product/suites.h"
 #include "product/table.h"
 #include <getopt.h>
+#include <malloc.h>
 #include <stdlib.h>
 
 static const product_peer *const peers_on[][MOST_PEERS + 1] = {
@@ -91,6 +92,14 @@ static void configure(product_table *table, const options *chosen) {
         table->peer_count++;
 }
 
+static void sweep(product_table *table) {
+    /* Keeps freed arrays in the heap. Faulting in new pages would be most of the sweep's time. */
+    mallopt(M_MMAP_MAX, 0);
+    mallopt(M_TRIM_THRESHOLD, -1);
+    product_visit_sweep(table->most_bytes / 2, product_table_add, table); /* complex must fit too */
+    product_table_print_worst(table);
+}
+
 static void ignore_case(void *state, const product_case *chosen) {
     (void)state;
     (void)chosen;
@@ -106,13 +115,10 @@ int main(int argc, char **argv) {
     configure(&table, &chosen);
     product_table_begin(&table);
     product_visit_cases(count, words, product_table_add, &table);
-    if (chosen.sweep) {
-        /* Complex doubles must fit as well. */
-        product_visit_sweep(table.most_bytes / 2, product_table_add, &table);
-        product_table_print_worst(&table);
-    } else if (count == 0) {
+    if (chosen.sweep)
+        sweep(&table);
+    else if (count == 0)
         product_visit_headlines(product_table_add, &table);
-    }
     const bool passed = product_table_end(&table);
     mps_context_destroy(table.context);
     return passed ? EXIT_SUCCESS : EXIT_FAILURE;

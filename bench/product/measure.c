@@ -56,6 +56,16 @@ static int64_t bytes_moved(const trial *job, const mps_crs_info *info) {
            bench_bytes_of(&job->y.view);
 }
 
+/* The graph outlives the matrix, so its indices are counted from the matrix's description. */
+static double destroy_and_weigh(mps_crs *matrix) {
+    const mps_crs_info info = mps_crs_get_info(matrix);
+    const int64_t before = mps_memory_get_usage(info.context, MPS_SPACE_DEFAULT).bytes;
+    mps_crs_destroy(matrix);
+    const int64_t freed = before - mps_memory_get_usage(info.context, MPS_SPACE_DEFAULT).bytes;
+    return (double)(freed + info.index_bytes) /
+           (double)(info.value_bytes + 4 * (info.entries + info.rows + 1));
+}
+
 product_measurement product_measure(const product_problem *problem, const product_case *chosen,
                                     double budget) {
     static bench_call *const calls[] = {multiply, set_values, set_coefficients};
@@ -69,19 +79,15 @@ product_measurement product_measure(const product_problem *problem, const produc
     bench_require(context, create_matrix(problem, &job));
     const mps_crs_info info = mps_crs_get_info(job.matrix);
 
-    product_measurement result = {
-        .seconds = bench_time(context, calls[chosen->call], &job, budget),
-        .bytes = (double)bytes_moved(&job, &info),
-        .needed_bytes = (double)(info.value_bytes + 4 * (info.entries + info.rows + 1))};
+    product_measurement result = {.seconds = bench_time(context, calls[chosen->call], &job, budget),
+                                  .bytes = (double)bytes_moved(&job, &info)};
     if (chosen->call != CALL_PRODUCT)
         bench_require(context, multiply(&job));
     result.error = bench_reference_error(&problem->reference, &job.y.view);
     result.is_right =
         result.error <= bench_tolerance(bench_is_single(info.dtype) || info.float_storage);
 
-    const int64_t before = mps_memory_get_usage(context, MPS_SPACE_DEFAULT).bytes;
-    mps_crs_destroy(job.matrix);
-    result.held_bytes = (double)(before - mps_memory_get_usage(context, MPS_SPACE_DEFAULT).bytes);
+    result.memory = destroy_and_weigh(job.matrix);
     mps_view_destroy(&job.source);
     mps_vector_destroy(&job.x);
     mps_vector_destroy(&job.y);

@@ -10,8 +10,7 @@ typedef struct product_measurement {
     double bytes; /* the least that the call must move, with 4-byte indices */
     double error;
     bool is_right;
-    double held_bytes;   /* by the matrix, its graph aside */
-    double needed_bytes; /* its stored values, and one set of 4-byte indices */
+    double memory; /* what the matrix holds, over its stored values and 4-byte CSR indices */
 } product_measurement;
 
 /* `budget` is as in bench_time. */

@@ -36,12 +36,7 @@ static void use_workload(product_table *table, const product_case *chosen) {
         table->workload_size == chosen->size)
         return;
     drop_workload(table);
-    mps_context *context = table->context;
-    mps_memory_trim(context);
-    const int64_t before = mps_memory_get_usage(context, MPS_SPACE_DEFAULT).bytes;
-    table->workload = bench_workload_open(context, chosen->workload, chosen->size);
-    mps_memory_trim(context);
-    table->graph_bytes = (double)(mps_memory_get_usage(context, MPS_SPACE_DEFAULT).bytes - before);
+    table->workload = bench_workload_open(table->context, chosen->workload, chosen->size);
     table->workload_name = strdup(chosen->workload);
     table->workload_size = chosen->size;
 }
@@ -108,8 +103,7 @@ static void report(product_table *table, const product_case *chosen,
     fprintf(row, "%-16.16s %7lld %7d %10.1f %10.1f %4.0f%% %7.0e", basename(chosen->workload),
             (long long)table->workload.size, chosen->members, 1e6 * result->seconds, 1e6 * least,
             100 * least / result->seconds, result->error);
-    const double memory = (table->graph_bytes + result->held_bytes) / result->needed_bytes;
-    write_figure(row, 6, 2, chosen->storage == STORAGE_LENT ? NAN : memory);
+    write_figure(row, 6, 2, chosen->storage == STORAGE_LENT ? NAN : result->memory);
     const double speed_up = write_peers(row, table, is_product, result->seconds);
     product_describe(chosen, settings, sizeof settings);
     fprintf(row, "  %s%s", settings, result->is_right ? "" : "WRONG");

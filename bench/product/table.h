@@ -31,7 +31,6 @@ typedef struct product_table {
     char *workload_name;
     int workload_size;
     bench_workload workload;
-    double graph_bytes;
     product_problem problem;
     bool has_peer_seconds;
     double peer_seconds[MOST_PEERS];
