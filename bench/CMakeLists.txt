@@ -37,6 +37,11 @@ endif()
 
 add_executable(demo demo.c product/member_loop.c)
 target_link_libraries(demo PRIVATE bench_product_parts)
+if(MPS_BUILD_TESTS)
+  add_test(NAME demo/generated COMMAND demo)
+  add_test(NAME demo/malformed_file COMMAND demo ${CMAKE_CURRENT_LIST_FILE})
+  set_tests_properties(demo/malformed_file PROPERTIES WILL_FAIL ON)
+endif()
 
 option(MPS_BENCH_STOKHOS "Also build product_stokhos, which has Stokhos as a peer" OFF)
 if(MPS_BENCH_STOKHOS)
