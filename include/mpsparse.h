@@ -3,11 +3,13 @@
 #ifndef MPSPARSE_H
 #define MPSPARSE_H
 
+#include <mpsparse/assembly.h>
 #include <mpsparse/context.h>
 #include <mpsparse/crs.h>
 #include <mpsparse/graph.h>
 #include <mpsparse/io.h>
 #include <mpsparse/memory.h>
+#include <mpsparse/mp.h>
 #include <mpsparse/product.h>
 #include <mpsparse/stack.h>
 #include <mpsparse/types.h>

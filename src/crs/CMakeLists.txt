@@ -1,4 +1,5 @@
 mps_add_sources(
+  assembly.c
   clusters.c
   crs.c
   forms.c

@@ -205,8 +205,10 @@ void mps_crs_destroy(mps_crs *matrix) {
         if (!storage->is_borrowed)
             mps_memory_free(context, matrix->values.data);
         mps_memory_free(context, matrix->values.coefficients);
+        mps_memory_free(context, storage->locks);
         mps_memory_free(context, storage);
     }
+    mps_memory_free(context, matrix->log);
     mps_graph_destroy(matrix->graph);
     mps_graph_destroy(matrix->input_graph);
     mps_memory_free(context, matrix);

@@ -13,6 +13,7 @@ typedef struct mps_storage {
     int64_t references;
     uint64_t version;
     bool is_borrowed;
+    int32_t *locks; /* of assembly on the host, made on first use */
 } mps_storage;
 
 struct mps_crs {
@@ -23,6 +24,8 @@ struct mps_crs {
     mps_form form;
     mps_storage *storage;
     mps_values values;
+    struct mps_assembly_log *log; /* made on first use */
+    bool is_assembling;
 };
 
 MPS_BEGIN_C
@@ -60,6 +63,8 @@ MPS_END_C
 /* Members [first, first + count) for the length of a call: it holds no references. */
 static inline mps_crs mps_crs_part(const mps_crs *matrix, int64_t first, int64_t count) {
     mps_crs part = *matrix;
+    part.log = NULL;
+    part.is_assembling = false;
     part.values.first += (int32_t)first;
     part.values.members = (int32_t)count;
     return part;

@@ -1,0 +1,16 @@
+/* A template: one whole family of MP vectors. Each part builds on those before it. */
+#include <mpsparse/detail/mp_storage.h>
+
+#include <mpsparse/detail/mp_chunk.h>
+
+#ifdef __CUDA_ARCH__
+#define MPS_MATH(name) ::name
+#include <mpsparse/detail/mp_functions.h>
+#undef MPS_MATH
+#endif
+
+#include <mpsparse/detail/mp_map.h>
+
+#include <mpsparse/detail/mp_operations.h>
+
+#include <mpsparse/detail/mp_statistics.h>
