@@ -10,7 +10,10 @@
 #include <mpsparse/io.h>
 #include <mpsparse/memory.h>
 #include <mpsparse/mp.h>
+#include <mpsparse/parallel.h>
 #include <mpsparse/product.h>
+#include <mpsparse/profile.h>
+#include <mpsparse/reducers.h>
 #include <mpsparse/stack.h>
 #include <mpsparse/types.h>
 #include <mpsparse/vector.h>

@@ -65,6 +65,15 @@ MPS_API void mps_context_print(const mps_context *context, FILE *stream);
 /* 0 takes omp_get_max_threads(). OpenMP's own settings are left alone. */
 MPS_API mps_status mps_context_set_threads(mps_context *context, int threads);
 
+/* How many threads can run at once: the host's, or all that the GPU can keep resident. */
+MPS_API int mps_context_concurrency(const mps_context *context);
+
+/* The debug serial switch, which starts on if the environment has MPS_SERIAL=1. While it is on,
+ * users' kernels and the library's run on one thread of the host or GPU, in index order (tile by
+ * tile, in a tiled range). A user's teams keep their size and run one at a time. GPU kernels of the
+ * library's that need a whole block are unchanged. */
+MPS_API mps_status mps_context_set_serial(mps_context *context, bool serial);
+
 /* Later work goes on `stream`, ordered after the work so far by an event. Does not wait. */
 MPS_API mps_status mps_context_set_stream(mps_context *context, void *stream);
 
@@ -75,6 +84,7 @@ MPS_API mps_status mps_context_fence(mps_context *context);
 typedef struct mps_launch_shape {
     int64_t blocks;
     int threads[3];
+    int shared_bytes; /* dynamic shared memory in each GPU block */
 } mps_launch_shape;
 
 MPS_API mps_launch_shape mps_context_last_launch(const mps_context *context);

@@ -82,7 +82,24 @@ MPS_API const char *mps_status_text(mps_status status);
 /* NumPy's name for the type, such as "float64". */
 MPS_API const char *mps_dtype_name(mps_dtype dtype);
 
-/* Bytes in one element, or 0 for an unknown type. */
+/* Bytes in one element, or 0 for an unknown type. Kernels can call the second. */
 MPS_API size_t mps_dtype_size(mps_dtype dtype);
+
+MPS_INLINE size_t mps_element_size(mps_dtype dtype) {
+    switch (dtype) {
+    case MPS_UINT8:
+        return 1;
+    case MPS_FLOAT32:
+    case MPS_INT32:
+        return 4;
+    case MPS_FLOAT64:
+    case MPS_COMPLEX64:
+    case MPS_INT64:
+        return 8;
+    case MPS_COMPLEX128:
+        return 16;
+    }
+    return 0;
+}
 
 #endif

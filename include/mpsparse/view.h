@@ -53,6 +53,18 @@ MPS_API mps_view mps_view_of_array(mps_dtype dtype, const void *data, int64_t ro
  * already, the mirror borrows it, and a copy between the two does nothing. */
 MPS_API mps_status mps_view_mirror(const mps_view *view, mps_view *mirror);
 
+/* Subviews borrow their parent's elements. A slice keeps the indices begin, begin + step, ... of
+ * one axis that come before `end`; a negative step runs backwards, down to an `end` of -1. */
+MPS_API mps_status mps_view_slice(mps_context *context, const mps_view *view, int axis,
+                                  int64_t begin, int64_t end, int64_t step, mps_view *slice);
+
+/* The subview at one index of an axis, which is dropped: a matrix's row or column, say. */
+MPS_API mps_status mps_view_select(mps_context *context, const mps_view *view, int axis,
+                                   int64_t index, mps_view *selected);
+
+/* Sets every element to `*value`, which is on the host and of the view's type. */
+MPS_API mps_status mps_view_fill(mps_context *context, const mps_view *view, const void *value);
+
 /* Frees an owned view's elements, and zeroes the struct. Accepts a zeroed view. */
 MPS_API void mps_view_destroy(mps_view *view);
 

@@ -1,6 +1,7 @@
 mps_add_sources(
   backend.cu
   copy.cu
+  nvtx.cu
 )
 mps_add_cuda_kernels(
   product.cu

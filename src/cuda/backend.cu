@@ -1,5 +1,6 @@
 /* The CUDA back end: a GPU, a stream, and memory on both sides of the bus. */
 #include "exec/backend.h"
+#include "exec/profile.h"
 
 #include "cuda/launch.cuh"
 
@@ -58,6 +59,7 @@ static mps_status cuda_open(mps_context *context, const mps_context_options *opt
     snprintf(context->name, sizeof context->name, "%.63s", device.name);
     context->cache_bytes = device.l2CacheSize;
     context->gpu.multiprocessors = device.multiProcessorCount;
+    context->gpu.resident_threads = device.maxThreadsPerMultiProcessor;
     context->gpu.shared_bytes = (int)device.sharedMemPerBlockOptin;
 
     const int previous = cuda_enter(context);
@@ -121,15 +123,18 @@ static mps_status cuda_copy(mps_context *context, void *to, const void *from, si
 
 mps_status mps_cuda_launch(mps_context *context, const char *label, const void *kernel,
                            mps_cuda_shape shape, const void *args) {
-    const mps_launch_shape launched = {
-        (int64_t)shape.grid.x * shape.grid.y * shape.grid.z,
-        {(int)shape.block.x, (int)shape.block.y, (int)shape.block.z}};
+    if (context->serial && shape.any_shape)
+        shape.grid = shape.block = dim3(1);
+    const mps_launch_shape launched = {(int64_t)shape.grid.x * shape.grid.y * shape.grid.z,
+                                       {(int)shape.block.x, (int)shape.block.y, (int)shape.block.z},
+                                       (int)shape.shared_bytes};
     context->last_launch = launched;
     void *arguments[] = {(void *)args};
+    const double start = mps_launch_begin(context, label);
     const int previous = cuda_enter(context);
-    return finish(context, previous, label,
-                  cudaLaunchKernel(kernel, shape.grid, shape.block, arguments, shape.shared_bytes,
-                                   stream_of(context)));
+    const cudaError_t error = cudaLaunchKernel(kernel, shape.grid, shape.block, arguments,
+                                               shape.shared_bytes, stream_of(context));
+    return mps_launch_end(context, label, start, finish(context, previous, label, error));
 }
 
 extern "C" const mps_backend mps_cuda_backend = {

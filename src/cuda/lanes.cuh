@@ -15,7 +15,7 @@ static inline mps_cuda_shape lanes_launch_shape(mps_lanes shape) {
     const int64_t down = LANES_THREADS / across;
     return {dim3(mps_min(mps_ceil_div(shape.rows, down), MPS_MAX_GRID_X),
                  mps_min(mps_ceil_div(shape.members, across), MPS_MAX_GRID_Y)),
-            dim3(across, down), 0};
+            dim3(across, down), 0, true};
 }
 
 #define MPS_LANES_KERNEL(name, args_type)                                                          \

@@ -14,6 +14,9 @@ enum {
 typedef struct mps_cuda_shape {
     dim3 grid, block;
     size_t shared_bytes;
+    /* The kernel strides by its grid and needs no team, so the serial switch may run it as one
+     * block of one thread. */
+    bool any_shape;
 } mps_cuda_shape;
 
 MPS_BEGIN_C

@@ -2,10 +2,17 @@ mps_add_sources(
   context.c
   copy.c
   copy_host.c
+  fault.c
   host.c
   isa.c
   launch.c
   memory.c
+  parallel.c
+  parallel_gpu.c
+  parallel_host.c
+  policy.c
+  profile.c
+  subview.c
   types.c
   view.c
   workspace.c

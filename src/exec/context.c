@@ -1,8 +1,10 @@
 /* The life of a context, its settings, its description and its timer. */
 #include "exec/backend.h"
+#include "exec/profile.h"
 #include <omp.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* More threads than this is a mistake, and libgomp ends the process when it cannot start one. */
 enum {
@@ -37,6 +39,14 @@ static mps_status select_backend(mps_context *context, mps_device device) {
 #endif
 }
 
+static mps_status read_switch(mps_context *context, const char *name, bool *on) {
+    const char *text = getenv(name);
+    *on = text && strcmp(text, "1") == 0;
+    if (*on || !text || !*text || strcmp(text, "0") == 0)
+        return MPS_SUCCESS;
+    return MPS_FAIL(context, MPS_ERROR_ARGUMENT, "%s is \"%s\"; expected 0 or 1", name, text);
+}
+
 static mps_status open_context(mps_context *context, const mps_context_options *options) {
     const mps_allocator *allocator = &options->allocator;
     if (!allocator->allocate != !allocator->release)
@@ -45,10 +55,13 @@ static mps_status open_context(mps_context *context, const mps_context_options *
     MPS_TRY(mps_context_set_threads(context, options->threads));
     MPS_TRY(mps_isa_select(context, options->isa));
     MPS_TRY(select_backend(context, options->device));
-    MPS_TRY(context->backend->open(context, options));
-    pthread_mutex_init(&context->ledger.lock, NULL);
+    MPS_TRY(read_switch(context, "MPS_SERIAL", &context->serial));
+    MPS_TRY(read_switch(context, "MPS_PROFILE", &context->prints_profile));
+    context->ledger.lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
     context->ledger.references = 1;
-    return MPS_SUCCESS;
+    if (context->prints_profile)
+        MPS_TRY(mps_profile_start(context));
+    return context->backend->open(context, options);
 }
 
 static mps_status refuse(mps_message *why, mps_status status, const char *text) {
@@ -68,6 +81,8 @@ mps_status mps_context_create(const mps_context_options *options, mps_context **
     const mps_status status = open_context(*context, options ? options : &defaults);
     if (status != MPS_SUCCESS) {
         refuse(why, status, (*context)->error.text);
+        if ((*context)->ledger.profile)
+            mps_profile_stop(*context);
         free(*context);
         *context = NULL;
     }
@@ -78,6 +93,9 @@ void mps_context_destroy(mps_context *context) {
     if (!context)
         return;
     mps_memory_trim(context);
+    if (context->prints_profile)
+        mps_profile_print(context, stderr);
+    mps_profile_stop(context);
     mps_ledger_release(context);
 }
 
@@ -127,12 +145,29 @@ mps_status mps_context_set_threads(mps_context *context, int threads) {
     return MPS_SUCCESS;
 }
 
+int mps_context_concurrency(const mps_context *context) {
+    if (!context)
+        return 0;
+    const mps_gpu *gpu = &context->gpu;
+    return mps_on_gpu(context) ? gpu->multiprocessors * gpu->resident_threads : context->threads;
+}
+
+mps_status mps_context_set_serial(mps_context *context, bool serial) {
+    if (!context)
+        return MPS_ERROR_ARGUMENT;
+    context->serial = serial;
+    return MPS_SUCCESS;
+}
+
 mps_status mps_context_set_stream(mps_context *context, void *stream) {
     return context ? context->backend->set_stream(context, stream) : MPS_ERROR_ARGUMENT;
 }
 
 mps_status mps_context_fence(mps_context *context) {
-    return context ? context->backend->fence(context) : MPS_ERROR_ARGUMENT;
+    if (!context)
+        return MPS_ERROR_ARGUMENT;
+    MPS_TRY(context->backend->fence(context));
+    return mps_fault_report(context, "outside a kernel");
 }
 
 mps_launch_shape mps_context_last_launch(const mps_context *context) {

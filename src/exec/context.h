@@ -7,6 +7,7 @@
 #include "exec/memory.h"
 #include "exec/workspace.h"
 #include <mpsparse/context.h>
+#include <mpsparse/detail/bounds.h>
 
 typedef struct mps_backend mps_backend;
 
@@ -15,7 +16,8 @@ typedef struct mps_gpu {
     void *stream;
     void *event; /* orders one stream after another */
     int multiprocessors;
-    int shared_bytes; /* the most shared memory that a block can ask for */
+    int resident_threads; /* on one multiprocessor */
+    int shared_bytes;     /* the most shared memory that a block can ask for */
 } mps_gpu;
 
 struct mps_context {
@@ -24,11 +26,15 @@ struct mps_context {
     mps_target target; /* which kernels run there */
     mps_target isa;    /* which kernels run on the host */
     int threads;
+    bool serial;         /* the debug switch: launches run on one thread */
+    bool prints_profile; /* when it is destroyed */
     int64_t cache_bytes;
     char name[64];
     mps_gpu gpu;
     mps_launch_shape last_launch;
     mps_message error;
+    mps_status fault_status; /* of a bad access that is still to be reported */
+    mps_message fault;
     mps_workspace workspace;
     mps_ledger ledger;
 };
@@ -38,6 +44,11 @@ MPS_BEGIN_C
 /* Sets the context's error text. */
 __attribute__((format(printf, 2, 3))) void mps_set_error(mps_context *context, const char *format,
                                                          ...);
+
+/* Keeps the first bad access that the bounds check catches, from any thread; with no context,
+ * prints it. The report fails if there is one, and clears it. */
+void mps_fault_raise(mps_context *context, const mps_fault *fault);
+mps_status mps_fault_report(mps_context *context, const char *label);
 
 /* Releases the device and the struct, once the user and all allocations have let go of it. */
 void mps_context_close(mps_context *context);

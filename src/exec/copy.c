@@ -2,6 +2,7 @@
 #include "exec/backend.h"
 #include "exec/view.h"
 #include <stdlib.h>
+#include <string.h>
 
 /* Pieces of this size cross the bus at its full speed, and bound the workspace. */
 enum {
@@ -203,4 +204,16 @@ mps_status mps_view_copy(mps_context *context, const mps_view *to, const mps_vie
                             axis, from->extent[axis], wanted);
     }
     return mps_view_copy_trusted(context, to, from);
+}
+
+mps_status mps_view_fill(mps_context *context, const mps_view *view, const void *value) {
+    if (!context)
+        return MPS_ERROR_ARGUMENT;
+    MPS_TRY(mps_view_check_writable(context, "the view", view));
+    MPS_REQUIRE(context, value);
+    mps_complex128 element; /* aligned for any type, and apart from the view */
+    memcpy(&element, value, mps_dtype_size(view->dtype));
+    const mps_view source =
+        mps_view_packed(context, &element, MPS_SPACE_HOST, view->dtype, 0, NULL);
+    return mps_view_copy_trusted(context, view, &source);
 }

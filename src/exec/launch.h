@@ -16,6 +16,11 @@ int mps_host_parts(const mps_context *context, int64_t bytes);
 void mps_host_launch(mps_context *context, const char *label, int parts, mps_host_body *body,
                      const void *args);
 
+/* The same with no label, where each run of `together` parts must be running at once. Returns
+ * false, having run nothing, if OpenMP grants fewer threads than that. */
+bool mps_host_run(mps_context *context, int parts, int together, mps_host_body *body,
+                  const void *args);
+
 MPS_END_C
 
 #endif

@@ -1,5 +1,6 @@
 /* Labelled allocation through the context's allocator, with a ledger of what is alive. */
 #include "exec/backend.h"
+#include "exec/profile.h"
 
 static const mps_backend *system_owner(mps_space space) {
 #ifdef MPS_HAVE_CUDA
@@ -49,6 +50,7 @@ static void enter_in_ledger(mps_ledger *ledger, mps_allocation *record) {
     usage->bytes += (int64_t)record->bytes;
     usage->peak_bytes = mps_max(usage->peak_bytes, usage->bytes);
     usage->allocations++;
+    mps_profile_count_bytes(ledger, record->label, (int64_t)record->bytes);
     ledger->references++;
     pthread_mutex_unlock(&ledger->lock);
 }
@@ -63,6 +65,7 @@ static mps_allocation *strike_from_ledger(mps_ledger *ledger, const void *block)
     if (record) {
         *link = record->next;
         ledger->usage[record->space].bytes -= (int64_t)record->bytes;
+        mps_profile_count_bytes(ledger, record->label, -(int64_t)record->bytes);
     }
     pthread_mutex_unlock(&ledger->lock);
     return record;

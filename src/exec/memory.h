@@ -8,6 +8,7 @@
 
 enum {
     MPS_SPACES = MPS_SPACE_PINNED + 1,
+    MPS_LABEL_BYTES = 64,
     MPS_LEDGER_BUCKETS = 1024
 };
 
@@ -16,8 +17,10 @@ typedef struct mps_allocation {
     void *block;
     size_t bytes;
     mps_space space;
-    char label[64];
+    char label[MPS_LABEL_BYTES];
 } mps_allocation;
+
+typedef struct mps_profile mps_profile;
 
 /* A hash table of live blocks by address. Each block keeps the context alive. */
 typedef struct mps_ledger {
@@ -25,6 +28,7 @@ typedef struct mps_ledger {
     pthread_mutex_t lock; /* objects may be destroyed from any thread */
     int64_t references;   /* the user's, and one a block */
     mps_memory_usage usage[MPS_SPACES];
+    mps_profile *profile; /* NULL unless one is being kept */
     mps_allocation *buckets[MPS_LEDGER_BUCKETS];
 } mps_ledger;
 

@@ -7,3 +7,5 @@ if(MPS_CUDA)
   target_sources(test_exec_step PRIVATE step_kernel_cuda.cu)
   target_compile_definitions(test_exec_step PRIVATE MPS_HAVE_CUDA)
 endif()
+
+mps_add_test(range KERNELS SOURCES host_only.c)
