@@ -18,7 +18,7 @@ enum {
 /* How the inputs of a run of members with one pattern reach the union. */
 typedef struct {
     mps_sorted sorted;
-    int32_t *places;
+    int32_t *places; /* NULL if it has every entry of the union */
 } route;
 
 typedef struct {
@@ -54,11 +54,25 @@ static mps_status add_member(mps_context *context, stacking *job, int64_t s, mps
         next->places = NULL;
         MPS_TRY(mps_pattern_sort(context, &member->pattern, &next->sorted));
         job->route_count++;
-        MPS_TRY(MPS_ALLOCATE(context, "places in the union", MPS_SPACE_HOST,
-                             next->sorted.csr.entries, &next->places));
     }
     job->route_of[s] = (int32_t)(job->route_count - 1);
     return MPS_SUCCESS;
+}
+
+static mps_status unite_routes(mps_context *context, stacking *job) {
+    if (job->route_count == 1) { /* the graph takes the arrays over */
+        mps_csr *only = &job->routes->sorted.csr;
+        const mps_csr csr = *only;
+        *only = (mps_csr){.entries = csr.entries};
+        return mps_graph_adopt(context, csr, &job->graph);
+    }
+    mps_csr *parts = NULL;
+    MPS_TRY(MPS_ALLOCATE(context, "member patterns", MPS_SPACE_HOST, job->route_count, &parts));
+    for (int64_t k = 0; k < job->route_count; k++)
+        parts[k] = job->routes[k].sorted.csr;
+    const mps_status status = mps_csr_unite(context, parts, job->route_count, &job->graph);
+    mps_memory_free(context, parts);
+    return status;
 }
 
 static mps_status find_union(mps_context *context, stacking *job, mps_dtype dtype) {
@@ -69,35 +83,44 @@ static mps_status find_union(mps_context *context, stacking *job, mps_dtype dtyp
         if (status != MPS_SUCCESS)
             return MPS_FAIL(context, status, "member %" PRId64 ": %s", s, context->error.text);
     }
-    mps_csr *parts = NULL;
-    MPS_TRY(MPS_ALLOCATE(context, "member patterns", MPS_SPACE_HOST, job->route_count, &parts));
-    for (int64_t k = 0; k < job->route_count; k++)
-        parts[k] = job->routes[k].sorted.csr;
-    const mps_status status = mps_csr_unite(context, parts, job->route_count, &job->graph);
-    for (int64_t k = 0; status == MPS_SUCCESS && k < job->route_count; k++)
-        mps_csr_locate(&job->graph->host, &parts[k], job->routes[k].places);
-    mps_memory_free(context, parts);
-    return status;
+    MPS_TRY(unite_routes(context, job));
+    for (route *by = job->routes; by < job->routes + job->route_count; by++) {
+        const mps_csr *part = &by->sorted.csr;
+        if (part->entries == job->graph->host.entries)
+            continue;
+        MPS_TRY(MPS_ALLOCATE(context, "places in the union", MPS_SPACE_HOST, part->entries,
+                             &by->places));
+        mps_csr_locate(&job->graph->host, part, by->places);
+    }
+    return MPS_SUCCESS;
+}
+
+/* Duplicates are summed in double precision, in the caller's order. */
+MPS_INLINE void spread(const char *from, mps_dtype from_type, const route *by, char *to,
+                       mps_dtype to_type) {
+    const int64_t from_size = (int64_t)mps_dtype_size(from_type);
+    const int64_t to_size = (int64_t)mps_dtype_size(to_type);
+    const int32_t *offsets = by->sorted.sources.offsets;
+    const int32_t *list = by->sorted.sources.list;
+    for (int64_t entry = 0; entry < by->sorted.csr.entries; entry++) {
+        int64_t k = offsets ? offsets[entry] : entry;
+        mps_complex128 sum = mps_scalar_read(from + (list ? list[k] : k) * from_size, from_type);
+        while (list && offsets && ++k < offsets[entry + 1]) {
+            const mps_complex128 term = mps_scalar_read(from + list[k] * from_size, from_type);
+            sum = (mps_complex128){sum.re + term.re, sum.im + term.im};
+        }
+        mps_scalar_write(to + (by->places ? by->places[entry] : entry) * to_size, to_type, sum);
+    }
 }
 
 static void spread_member(const mps_host_matrix *member, const route *by, const mps_view *to) {
-    const int64_t to_size = (int64_t)mps_dtype_size(to->dtype);
-    const int64_t size = (int64_t)mps_dtype_size(member->dtype);
-    const char *values = member->values;
-    const mps_sources sources = by->sorted.sources;
-    if (by->sorted.csr.entries < to->extent[0])
-        memset(to->data, 0, (size_t)(to->extent[0] * to_size));
-    for (int64_t entry = 0; entry < by->sorted.csr.entries; entry++) {
-        int64_t k = sources.offsets ? sources.offsets[entry] : entry;
-        mps_complex128 sum =
-            mps_scalar_read(values + (sources.list ? sources.list[k] : k) * size, member->dtype);
-        while (sources.list && sources.offsets && ++k < sources.offsets[entry + 1]) {
-            const mps_complex128 term =
-                mps_scalar_read(values + sources.list[k] * size, member->dtype);
-            sum = (mps_complex128){sum.re + term.re, sum.im + term.im};
-        }
-        mps_scalar_write((char *)to->data + by->places[entry] * to_size, to->dtype, sum);
-    }
+    if (by->places)
+        memset(to->data, 0, (size_t)to->extent[0] * mps_dtype_size(to->dtype));
+    if (member->dtype == MPS_FLOAT64 &&
+        to->dtype == MPS_FLOAT64) /* the usual case, compiled apart */
+        spread(member->values, MPS_FLOAT64, by, to->data, MPS_FLOAT64);
+    else
+        spread(member->values, member->dtype, by, to->data, to->dtype);
 }
 
 typedef struct {
@@ -118,6 +141,12 @@ static void spread_group(const void *args, int part, int parts) {
 
 static mps_status fill(mps_context *context, stacking *job, mps_crs *matrix) {
     const int64_t entries = job->graph->host.entries;
+    if (job->count == 1 && matrix->form == MPS_FORM_GENERAL && !mps_on_gpu(context)) {
+        const mps_view tile =
+            mps_view_of_array(mps_crs_stored_type(matrix), matrix->values.data, entries, 1);
+        spread_member(job->members, job->routes, &tile); /* a lone member's tile is a plain array */
+        return MPS_SUCCESS;
+    }
     const int64_t size = (int64_t)mps_dtype_size(matrix->dtype);
     const int64_t width = mps_min(
         job->count, mps_round_up(GROUP_BYTES / (size * (entries + 1)) + 1, MPS_CACHE_LINE / size));
@@ -145,10 +174,10 @@ static mps_status fill(mps_context *context, stacking *job, mps_crs *matrix) {
 static void release(mps_context *context, stacking *job) {
     mps_view_destroy(&job->stage);
     mps_graph_destroy(job->graph);
-    for (int64_t k = job->route_count - 1; k >= 0; k--) { /* the ledger finds the newest first */
+    for (int64_t k = job->route_count - 1; k >= 0; k--) /* the ledger finds the newest first */
         mps_memory_free(context, job->routes[k].places);
+    for (int64_t k = job->route_count - 1; k >= 0; k--)
         mps_sorted_free(context, &job->routes[k].sorted);
-    }
     mps_memory_free(context, job->routes);
     mps_memory_free(context, job->route_of);
 }

@@ -104,24 +104,6 @@ static double round_long(const char *begin, const char *end, int64_t q, bool sin
     return single ? strtof(text, NULL) : strtod(text, NULL);
 }
 
-/* Appends a run of digits to `*digits`, modulo 2^64, eight at a time while it can. */
-MPS_INLINE const char *take_fraction(const char *text, uint64_t *digits) {
-    _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "the first digit is the low byte");
-    const uint64_t ones = 0x0101010101010101;
-    for (uint64_t word;; text += sizeof word) {
-        memcpy(&word, text, sizeof word);
-        word ^= '0' * ones;
-        if ((word | (word + 6 * ones)) & 0xf0 * ones)
-            break;
-        word = (word * 10 + (word >> 8)) & 0x00ff00ff00ff00ff;
-        word = (word * 100 + (word >> 16)) & 0x0000ffff0000ffff;
-        *digits = *digits * 100000000 + (uint32_t)(word * 10000 + (word >> 32));
-    }
-    for (; mps_is_digit(*text); text++)
-        *digits = *digits * 10 + (uint64_t)(*text - '0');
-    return text;
-}
-
 /* Fortran writes D for E, and leaves the letter out of an exponent of three digits: 1.5-102. */
 MPS_INLINE const char *take_exponent(const char *text, bool has_point, int64_t *q) {
     const bool has_letter = (*text | ' ') == 'e' || (*text | ' ') == 'd';
@@ -158,7 +140,7 @@ const char *mps_decimal_parse(const char *text, bool single, double *value, bool
     for (; mps_is_digit(*point); point++)
         digits = digits * 10 + (uint64_t)(*point - '0');
     const bool has_point = *point == '.';
-    const char *end = has_point ? take_fraction(point + 1, &digits) : point;
+    const char *end = has_point ? mps_take_digits(point + 1, &digits) : point;
     const int64_t count = end - begin - has_point;
     if (count == 0)
         return parse_word(begin, sign, value);

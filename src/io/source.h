@@ -73,10 +73,8 @@ MPS_INLINE mps_status mps_source_count(mps_source *source, const char *what, int
         MOST_DIGITS = 18
     };
     const char *first = source->cursor + (*source->cursor == '+');
-    const char *end = first;
     uint64_t value = 0;
-    for (; mps_is_digit(*end); end++)
-        value = value * 10 + (uint64_t)(*end - '0');
+    const char *end = mps_take_digits(first, &value);
     if (end == first || !mps_ends_word(*end))
         return MPS_EXPECTED(source, source->cursor, what);
     if (end - first > MOST_DIGITS)
