@@ -133,7 +133,8 @@ static const char *parse_word(const char *text, double sign, double *value) {
 }
 
 const char *mps_decimal_parse(const char *text, bool single, double *value, bool *overflows) {
-    const double sign = 1 - 2 * (*text == '-');
+    static const double signs[] = {1, -1}; /* a branch on the sign would often be mispredicted */
+    const double sign = signs[*text == '-'];
     const char *begin = text + ((*text == '-') | (*text == '+'));
     const char *point = begin;
     uint64_t digits = 0;
