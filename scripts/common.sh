@@ -10,8 +10,8 @@ PATH=$PATH:/usr/local/cuda/bin
 # Debian's and Ubuntu's names. PACKAGE=PROGRAM is not needed if the program is there already.
 build_packages=(build-essential=g++ make=make cmake=cmake)
 # shellcheck disable=SC2034
-test_packages=("${build_packages[@]}" ccache=ccache pkg-config=pkg-config libcunit1-dev
-               libopenblas-dev locales python3-venv)
+test_packages=("${build_packages[@]}" ccache=ccache ninja-build=ninja pkg-config=pkg-config
+               libcunit1-dev libopenblas-dev locales python3-venv)
 
 say() {
     printf '==> %s\n' "$*" >&2
