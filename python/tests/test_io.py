@@ -13,6 +13,9 @@ from scipy import sparse
 import mpsparse as mps
 from ensembles import dense_of, ladder, random_array, recipes
 
+# Both of SciPy's kinds of matrix serve here, and older releases have no argument that chooses.
+pytestmark = pytest.mark.filterwarnings("ignore:The default value for `spmatrix`")
+
 BANNER = "%%MatrixMarket matrix coordinate "
 CLEAN = BANNER + "real general\n2 2 2\n1 1 150\n2 1 -1\n"
 
