@@ -8,6 +8,7 @@
 #include <mpsparse/crs.h>
 #include <mpsparse/graph.h>
 #include <mpsparse/io.h>
+#include <mpsparse/members.h>
 #include <mpsparse/memory.h>
 #include <mpsparse/mp.h>
 #include <mpsparse/parallel.h>

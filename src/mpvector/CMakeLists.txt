@@ -1,5 +1,6 @@
 mps_add_sources(
   functions.c
+  members.c
   share.c
   vector.c
 )

@@ -26,6 +26,9 @@ MPS_INLINE MPS_SCALAR MPS_FN(unsplat)(MPS_CHUNK x) {
 #endif
 }
 
+/* gcc sees a short array, but not that its length keeps these from being reached. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Warray-bounds"
 MPS_INLINE MPS_CHUNK MPS_FN(chunk_load)(const MPS_SCALAR *from) {
     MPS_CHUNK x;
     memcpy(&x, from, sizeof x);
@@ -35,6 +38,7 @@ MPS_INLINE MPS_CHUNK MPS_FN(chunk_load)(const MPS_SCALAR *from) {
 MPS_INLINE void MPS_FN(chunk_store)(MPS_SCALAR *to, MPS_CHUNK x) {
     memcpy(to, &x, sizeof x);
 }
+#pragma GCC diagnostic pop
 
 MPS_INLINE MPS_BITS MPS_FN(to_bits)(MPS_CHUNK x) {
     MPS_BITS bits;
