@@ -63,10 +63,10 @@ static void multiply(cusparseOperation_t op, cusparseSpMatDescr_t matrix, cuspar
 }
 
 mps_complex128 *cusparse_product(const ensemble *model, mps_op op, const mps_complex128 *x) {
-    static const cusparseOperation_t operations[] = {
-        [MPS_OP_NONE] = CUSPARSE_OPERATION_NON_TRANSPOSE,
-        [MPS_OP_TRANSPOSE] = CUSPARSE_OPERATION_TRANSPOSE,
-        [MPS_OP_ADJOINT] = CUSPARSE_OPERATION_CONJUGATE_TRANSPOSE};
+    const cusparseOperation_t operation = op == MPS_OP_NONE ? CUSPARSE_OPERATION_NON_TRANSPOSE
+                                          : op == MPS_OP_TRANSPOSE
+                                              ? CUSPARSE_OPERATION_TRANSPOSE
+                                              : CUSPARSE_OPERATION_CONJUGATE_TRANSPOSE;
     REQUIRE(op != MPS_OP_CONJUGATE);
     const device_csr a = upload_block_diagonal(model);
     const int64_t x_rows = op_transposes(op) ? a.rows : a.columns;
@@ -83,7 +83,7 @@ mps_complex128 *cusparse_product(const ensemble *model, mps_op op, const mps_com
                                CUSPARSE_INDEX_BASE_ZERO, CUDA_C_64F));
     CUSPARSE(cusparseCreateDnVec(&in, x_rows, device_x, CUDA_C_64F));
     CUSPARSE(cusparseCreateDnVec(&out, y_rows, device_y, CUDA_C_64F));
-    multiply(operations[op], matrix, in, out);
+    multiply(operation, matrix, in, out);
     OK(mps_memory_copy(context, y, MPS_SPACE_HOST, device_y, MPS_SPACE_DEVICE,
                        (size_t)y_rows * sizeof *y));
 
