@@ -9,3 +9,6 @@ if(MPS_CUDA)
 endif()
 
 mps_add_test(range KERNELS SOURCES host_only.c)
+mps_add_test(labels KERNELS)
+mps_add_test(reduce KERNELS)
+mps_add_test(team KERNELS)

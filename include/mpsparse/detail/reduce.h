@@ -30,9 +30,9 @@ MPS_INLINE int64_t mps_scan_board_words(int64_t tiles, size_t value_size) {
         reducer##_join((reducer##_value *)into_, (const reducer##_value *)other_);                 \
     }
 
-#define MPS_REDUCE_(name, args_type, reducer, domain, args, partial, ...)                          \
+#define MPS_REDUCE_(name, args_type, reducer, domain, args, joined, ...)                          \
     MPS_INLINE void name##_body(const args_type *args, MPS_PARAMETERS_##domain(__VA_ARGS__),       \
-                                reducer##_value *partial);                                         \
+                                reducer##_value *joined);                                         \
     MPS_VISIT_ void name##_visit(const void *args_, mps_point at_, void *partial_) {               \
         name##_body((const args_type *)args_, MPS_PLACE_##domain(at_),                             \
                     (reducer##_value *)partial_);                                                  \
@@ -50,7 +50,7 @@ MPS_INLINE int64_t mps_scan_board_words(int64_t tiles, size_t value_size) {
         sizeof(reducer##_value), name##_identity_, name##_join_,                                   \
         MPS_DEVICE_CODE_(name##_device, name##_finish, MPS_BLOCK_THREADS, 0)};                     \
     MPS_INLINE void name##_body(MPS_UNUSED_ const args_type *args,                                 \
-                                MPS_PARAMETERS_##domain(__VA_ARGS__), reducer##_value *partial)
+                                MPS_PARAMETERS_##domain(__VA_ARGS__), reducer##_value *joined)
 
 /* name_run is the textbook scan, which a host thread runs on a chunk and a lone GPU thread on all. */
 #define MPS_SCAN_(name, args_type, reducer, args, i)                                               \
