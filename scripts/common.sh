@@ -51,13 +51,13 @@ gpu_architectures() {
 }
 
 # Sets `cuda_options`, to build for $CUDAARCHS or else for this machine's GPUs alone. With neither,
-# it builds for the architecture given, or without CUDA if none is.
+# it builds for the architecture given, or without CUDA if that is empty.
 choose_cuda() {
     local architectures=${CUDAARCHS:-$(gpu_architectures)}
     cuda_options=(-DMPS_CUDA=OFF)
     if ! command -v nvcc >/dev/null; then
         [[ -z $architectures ]] || say "The GPU needs the CUDA toolkit's nvcc; building for the CPU"
-    elif [[ -n ${architectures:=${1:-}} ]]; then
+    elif [[ -n ${architectures:=$1} ]]; then
         cuda_options=(-DMPS_CUDA=ON "-DCMAKE_CUDA_COMPILER=$(command -v nvcc)"
                       "-DCMAKE_CUDA_ARCHITECTURES=$architectures")
     fi
