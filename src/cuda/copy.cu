@@ -3,6 +3,7 @@
 #include "exec/copy.h"
 
 #include "cuda/launch.cuh"
+#include <type_traits>
 
 enum {
     THREADS = 256,
@@ -35,8 +36,10 @@ static __device__ int64_t offset_of(const int64_t *step, int2 place) {
     return place.x * step[MPS_COPY_OUTER] + place.y * step[MPS_COPY_INNER];
 }
 
-template <typename element, bool converts>
+/* A void `source` converts between whichever scalar types the copy names. */
+template <typename element, typename source = element>
 static __global__ void __launch_bounds__(THREADS) copy_kernel(const blocked_copy job) {
+    constexpr bool converts = std::is_void_v<source>;
     __shared__ element turned[BLOCK + BLOCK / MPS_WARP];
     __shared__ mps_copy_block found;
     const mps_copy *copy = &job.copy;
@@ -56,7 +59,7 @@ static __global__ void __launch_bounds__(THREADS) copy_kernel(const blocked_copy
             if constexpr (converts)
                 values[k] = mps_scalar_read(from, copy->from_type);
             else
-                values[k] = *(const element *)from;
+                values[k] = (element) * (const source *)from;
         }
         if (copy->transposes)
 #pragma unroll
@@ -79,20 +82,49 @@ static __global__ void __launch_bounds__(THREADS) copy_kernel(const blocked_copy
     }
 }
 
+/* For the serial switch. */
+static __global__ void serial_copy_kernel(const blocked_copy job) {
+    const mps_copy *copy = &job.copy;
+    for (int64_t index = 0; index < job.blocks; index++) {
+        const mps_copy_block block =
+            mps_copy_find_block(copy, 1 << job.outer_bits, 1 << job.inner_bits, index);
+        for (int k = 0; k < block.outer * block.inner; k++) {
+            const int2 place = make_int2(k / block.inner, k % block.inner);
+            char *to = block.to + offset_of(copy->to_step, place);
+            const char *from = block.from + offset_of(copy->from_step, place);
+            if (copy->to_type == copy->from_type)
+                memcpy(to, from, mps_element_size(copy->to_type));
+            else
+                mps_scalar_write(to, copy->to_type, mps_scalar_read(from, copy->from_type));
+        }
+    }
+}
+
+/* A complex array need only be aligned as its parts are. */
+static bool is_aligned(const mps_copy *copy, size_t bytes) {
+    return ((uintptr_t)copy->to | (uintptr_t)copy->from) % bytes == 0;
+}
+
 static const void *kernel_for(const mps_copy *copy) {
+    if (copy->to_type == MPS_FLOAT32 && copy->from_type == MPS_FLOAT64)
+        return (const void *)copy_kernel<float, double>;
+    if (copy->to_type == MPS_FLOAT64 && copy->from_type == MPS_FLOAT32)
+        return (const void *)copy_kernel<double, float>;
     if (copy->to_type != copy->from_type)
-        return (const void *)copy_kernel<mps_complex128, true>;
-    if (copy->to_type == MPS_COMPLEX64) /* aligned only as its parts */
-        return (const void *)copy_kernel<mps_complex64, false>;
+        return (const void *)copy_kernel<mps_complex128, void>;
+    if (copy->to_type == MPS_COMPLEX128 && is_aligned(copy, sizeof(double2)))
+        return (const void *)copy_kernel<double2>;
+    if (copy->to_type == MPS_COMPLEX64 && !is_aligned(copy, sizeof(uint64_t)))
+        return (const void *)copy_kernel<mps_complex64>;
     switch (mps_dtype_size(copy->to_type)) {
     case 1:
-        return (const void *)copy_kernel<uint8_t, false>;
+        return (const void *)copy_kernel<uint8_t>;
     case 4:
-        return (const void *)copy_kernel<uint32_t, false>;
+        return (const void *)copy_kernel<uint32_t>;
     case 8:
-        return (const void *)copy_kernel<uint64_t, false>;
+        return (const void *)copy_kernel<uint64_t>;
     default:
-        return (const void *)copy_kernel<mps_complex128, false>;
+        return (const void *)copy_kernel<mps_complex128>;
     }
 }
 
@@ -102,6 +134,9 @@ mps_status mps_cuda_copy_strided(mps_context *context, const mps_copy *copy) {
     const int inner = (int)mps_min(mps_power_of_two(copy->extent[MPS_COPY_INNER]), widest);
     const blocked_copy job = {*copy, __builtin_ctz(BLOCK / inner), __builtin_ctz(inner),
                               mps_copy_count_blocks(copy, BLOCK / inner, inner)};
+    if (context->serial)
+        return mps_cuda_launch(context, "deep copy", (const void *)serial_copy_kernel, {1, 1, 0},
+                               &job);
     const mps_cuda_shape shape = {(unsigned)mps_min(job.blocks, MPS_MAX_GRID_X), THREADS, 0};
     return mps_cuda_launch(context, "deep copy", kernel_for(copy), shape, &job);
 }
