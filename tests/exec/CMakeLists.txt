@@ -12,3 +12,11 @@ mps_add_test(range KERNELS SOURCES host_only.c)
 mps_add_test(labels KERNELS)
 mps_add_test(reduce KERNELS)
 mps_add_test(team KERNELS)
+mps_add_test(context KERNELS)
+mps_add_test(copy)
+mps_add_test(memory)
+
+add_test(NAME exec/linkage
+  COMMAND ${CMAKE_COMMAND} -DLIBRARY=$<TARGET_FILE:mpsparse> -DNM=${CMAKE_NM}
+          -DOBJDUMP=${CMAKE_OBJDUMP} -P ${CMAKE_CURRENT_SOURCE_DIR}/check_linkage.cmake)
+set_tests_properties(exec/linkage PROPERTIES LABELS host)
