@@ -121,7 +121,6 @@ static kernel_choice choose_kernel(const mps_product *job, mps_device_config con
                      : choose_for_tiles<thread_shape<true, 1, 1, 4>, 256, 4>(job);
 }
 
-
 static mps_status sum_runs(mps_context *context, const mps_product *job, mps_device_config config) {
     kernel_choice kernel = choose_kernel(job, config);
     int threads = 256;
