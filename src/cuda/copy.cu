@@ -17,6 +17,9 @@ typedef struct {
     mps_copy copy;
     int outer_bits, inner_bits; /* a block holds 2^outer_bits x 2^inner_bits = BLOCK elements */
     int64_t blocks;
+    /* This launch's first block. A loop over blocks in the kernel would have every element's
+     * offsets hoisted out of it, into 120 registers. */
+    int64_t first;
 } blocked_copy;
 
 /* Element `k` of a block, counted along the outer axis first or else along the inner one. */
@@ -43,42 +46,40 @@ static __global__ void __launch_bounds__(THREADS) copy_kernel(const blocked_copy
     __shared__ element turned[BLOCK + BLOCK / MPS_WARP];
     __shared__ mps_copy_block found;
     const mps_copy *copy = &job.copy;
-    for (int64_t index = blockIdx.x; index < job.blocks; index += gridDim.x) {
-        if (threadIdx.x == 0)
-            found = mps_copy_find_block(copy, 1 << job.outer_bits, 1 << job.inner_bits, index);
-        __syncthreads();
-        const mps_copy_block block = found;
+    const int64_t index = job.first + blockIdx.x;
+    if (threadIdx.x == 0)
+        found = mps_copy_find_block(copy, 1 << job.outer_bits, 1 << job.inner_bits, index);
+    __syncthreads();
+    const mps_copy_block block = found;
 
-        element values[PER_THREAD] = {};
+    element values[PER_THREAD] = {};
 #pragma unroll
-        for (int k = 0; k < PER_THREAD; k++) {
-            const int2 place = place_of(&job, k * THREADS + threadIdx.x, copy->transposes);
-            if (place.x >= block.outer || place.y >= block.inner)
-                continue;
-            const char *from = block.from + offset_of(copy->from_step, place);
-            if constexpr (converts)
-                values[k] = mps_scalar_read(from, copy->from_type);
-            else
-                values[k] = (element) * (const source *)from;
-        }
-        if (copy->transposes)
+    for (int k = 0; k < PER_THREAD; k++) {
+        const int2 place = place_of(&job, k * THREADS + threadIdx.x, copy->transposes);
+        if (place.x >= block.outer || place.y >= block.inner)
+            continue;
+        const char *from = block.from + offset_of(copy->from_step, place);
+        if constexpr (converts)
+            values[k] = mps_scalar_read(from, copy->from_type);
+        else
+            values[k] = (element) * (const source *)from;
+    }
+    if (copy->transposes)
 #pragma unroll
-            for (int k = 0; k < PER_THREAD; k++)
-                turned[shared_index(&job, place_of(&job, k * THREADS + threadIdx.x, true))] =
-                    values[k];
-        __syncthreads();
+        for (int k = 0; k < PER_THREAD; k++)
+            turned[shared_index(&job, place_of(&job, k * THREADS + threadIdx.x, true))] = values[k];
+    __syncthreads();
 #pragma unroll
-        for (int k = 0; k < PER_THREAD; k++) {
-            const int2 place = place_of(&job, k * THREADS + threadIdx.x, false);
-            if (place.x >= block.outer || place.y >= block.inner)
-                continue;
-            const element value = copy->transposes ? turned[shared_index(&job, place)] : values[k];
-            char *to = block.to + offset_of(copy->to_step, place);
-            if constexpr (converts)
-                mps_scalar_write(to, copy->to_type, value);
-            else
-                *(element *)to = value;
-        }
+    for (int k = 0; k < PER_THREAD; k++) {
+        const int2 place = place_of(&job, k * THREADS + threadIdx.x, false);
+        if (place.x >= block.outer || place.y >= block.inner)
+            continue;
+        const element value = copy->transposes ? turned[shared_index(&job, place)] : values[k];
+        char *to = block.to + offset_of(copy->to_step, place);
+        if constexpr (converts)
+            mps_scalar_write(to, copy->to_type, value);
+        else
+            *(element *)to = value;
     }
 }
 
@@ -132,11 +133,15 @@ mps_status mps_cuda_copy_strided(mps_context *context, const mps_copy *copy) {
     const int64_t outer = mps_power_of_two(copy->extent[MPS_COPY_OUTER]);
     const int64_t widest = copy->transposes ? mps_max(RUN, BLOCK / outer) : BLOCK;
     const int inner = (int)mps_min(mps_power_of_two(copy->extent[MPS_COPY_INNER]), widest);
-    const blocked_copy job = {*copy, __builtin_ctz(BLOCK / inner), __builtin_ctz(inner),
-                              mps_copy_count_blocks(copy, BLOCK / inner, inner)};
+    blocked_copy job = {*copy, __builtin_ctz(BLOCK / inner), __builtin_ctz(inner),
+                        mps_copy_count_blocks(copy, BLOCK / inner, inner)};
     if (context->serial)
         return mps_cuda_launch(context, "deep copy", (const void *)serial_copy_kernel, {1, 1, 0},
                                &job);
-    const mps_cuda_shape shape = {(unsigned)mps_min(job.blocks, MPS_MAX_GRID_X), THREADS, 0};
-    return mps_cuda_launch(context, "deep copy", kernel_for(copy), shape, &job);
+    for (; job.first < job.blocks; job.first += MPS_MAX_GRID_X) {
+        const unsigned blocks = (unsigned)mps_min(job.blocks - job.first, MPS_MAX_GRID_X);
+        MPS_TRY(
+            mps_cuda_launch(context, "deep copy", kernel_for(copy), {blocks, THREADS, 0}, &job));
+    }
+    return MPS_SUCCESS;
 }

@@ -13,22 +13,22 @@ typedef struct {
 /* Reverses a run of numbers through scratch, which needs the barrier. */
 MPS_TEAM_KERNEL(reverse, team_args, args, team) {
     int64_t *scratch = (int64_t *)team->scratch;
-    MPS_TEAM_FOR(team, i, 0, LENGTH / 5)
-    MPS_VECTOR_FOR(team, j, 5 * i, 5 * i + 5)
-    scratch[j] = (team->league_rank + 1) * LENGTH - 1 - j;
+    MPS_TEAM_FOR (team, i, 0, LENGTH / 5)
+        MPS_VECTOR_FOR (team, j, 5 * i, 5 * i + 5)
+            scratch[j] = (team->league_rank + 1) * LENGTH - 1 - j;
     mps_team_barrier(team);
-    MPS_TEAM_FOR(team, i, 0, LENGTH)
-    if (team->lane == 0)
-        MPS_AT(int64_t, args->out, team->league_rank, i) = scratch[LENGTH - 1 - i];
+    MPS_TEAM_FOR (team, i, 0, LENGTH)
+        if (team->lane == 0)
+            MPS_AT(int64_t, args->out, team->league_rank, i) = scratch[LENGTH - 1 - i];
 }
 
 /* Sums i + j over a square by lanes and then by threads. Every lane checks the sum that it gets. */
 MPS_TEAM_REDUCE_KERNEL(nested_sums, team_args, mps_sum_i64, args, team, total) {
     int64_t square = 0;
-    MPS_TEAM_FOR(team, i, 0, LENGTH) {
+    MPS_TEAM_FOR (team, i, 0, LENGTH) {
         int64_t row = 0;
-        MPS_VECTOR_FOR(team, j, 0, LENGTH)
-        row += i + j;
+        MPS_VECTOR_FOR (team, j, 0, LENGTH)
+            row += i + j;
         MPS_VECTOR_REDUCE(team, mps_sum_i64, &row);
         square += row == i * LENGTH + LENGTH * (LENGTH - 1) / 2 ? row : -1;
     }
