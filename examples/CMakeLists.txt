@@ -1,1 +1,26 @@
 # Short programs that show the library in use. CTest runs them.
+
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples/bin)
+
+# mps_add_example(name [KERNELS]) builds <name>.c as example_<name>, and runs it with the argument
+# `host` and again with `cuda`; the exit status 77 is a skip. One with KERNELS defines user kernels:
+# cc builds it for the host, and nvcc again for the GPU as example_<name>_nvcc.
+function(mps_add_example name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg KERNELS "" "")
+  set(host_program example_${name})
+  set(cuda_program ${host_program})
+  add_executable(${host_program} ${name}.c)
+  target_link_libraries(${host_program} PRIVATE mpsparse)
+  if(arg_KERNELS AND MPS_CUDA)
+    set(cuda_program ${host_program}_nvcc)
+    mps_add_cuda_executable(${cuda_program} ${name}.c)
+  endif()
+  foreach(backend host cuda)
+    add_test(NAME examples/${name}/${backend} COMMAND ${${backend}_program} ${backend})
+    set_tests_properties(examples/${name}/${backend} PROPERTIES SKIP_RETURN_CODE 77 LABELS ${backend})
+  endforeach()
+endfunction()
+
+mps_add_example(parallel KERNELS)
+mps_add_example(serial_switch KERNELS)
+mps_add_example(teams KERNELS)
