@@ -1,24 +1,22 @@
-/* The host's strided copy, which is also its transposition: planes in blocks that fit the cache.
- * It waits on memory, not on arithmetic, so the 16-byte vectors of every processor are enough. */
-#include "exec/copy.h"
+/* The host's strided copy, which is also its transposition: planes in blocks that fit the cache. */
+#include "exec/copy_vectors.h"
 #include "exec/launch.h"
 #include <stdalign.h>
 #include <stdlib.h>
 #include <string.h>
-#ifdef __SSE2__
-#include <xmmintrin.h>
-#endif
 
 enum {
     /* Elements in a block: enough to hide the cost of finding it. */
     BLOCK = 8192,
     /* Source lines that a transposition reads at once: more would crowd the L1 cache. */
     TRANSPOSED_LINES = 64,
-    /* A transposition turns a strip at a time: a multiple of STRIP_BYTES from each line, and STRIP
-     * bytes or more in all. Longer strips cost fewer steps, and shorter ones overlap reads with
-     * writes better. */
-    STRIP_BYTES = 128,
+    /* A transposition turns a strip at a time, of STRIP bytes or more. From a few lines it takes
+     * short runs, which overlap reads with writes best. From more it takes long ones, since lines a
+     * power of two apart would evict each other's prefetches. */
     STRIP = 1024,
+    FEW_LINES = 8,
+    SHORT_RUN = 128,
+    LONG_RUN = 512,
     /* Short rows, far apart, that are read at once when planes interleave in the source. */
     INTERLEAVED_ROWS = 16,
     /* The processor's own prefetching follows rows of more bytes than this. */
@@ -26,13 +24,8 @@ enum {
     /* Bytes of a line that are asked for ahead of their use: about the memory's latency. */
     READ_AHEAD = 256,
     /* A larger destination would not stay in the cache, so it is written without being read. */
-    STREAMED_BYTES = 16 << 20,
-    VECTOR_BYTES = 16
+    STREAMED_BYTES = 16 << 20
 };
-
-typedef float floats __attribute__((vector_size(VECTOR_BYTES)));
-typedef double doubles __attribute__((vector_size(VECTOR_BYTES)));
-typedef double double_quad __attribute__((vector_size(2 * VECTOR_BYTES)));
 
 typedef struct {
     mps_copy copy;
@@ -41,92 +34,6 @@ typedef struct {
     int64_t planes; /* if above 1, a block is repeated on this many planes of axis 1 */
     bool streams;
 } blocked_copy;
-
-/* What happens to an element. Where this is a constant, the compiler makes loops of its own. */
-typedef struct {
-    mps_dtype to, from;
-} conversion;
-
-MPS_INLINE void move_one(char *to, const char *from, conversion types) {
-    if (types.to == types.from)
-        memcpy(to, from, mps_element_size(types.to));
-    else
-        mps_scalar_write(to, types.to, mps_scalar_read(from, types.from));
-}
-
-/* A vector of the destination's elements, which are the source's or those rounded to float. */
-MPS_INLINE floats load(const char *from, conversion types) {
-    if (types.to == types.from) {
-        floats bits;
-        memcpy(&bits, from, sizeof bits);
-        return bits;
-    }
-    double_quad wide;
-    memcpy(&wide, from, sizeof wide);
-    return __builtin_convertvector(wide, floats);
-}
-
-MPS_INLINE void store(char *to, floats value) {
-    memcpy(to, &value, sizeof value);
-}
-
-/* An aligned store that bypasses the cache, and the fence that must follow the last. */
-#ifdef __SSE2__
-MPS_INLINE void stream(char *to, floats value) {
-    _mm_stream_ps((float *)to, value);
-}
-#define end_streaming _mm_sfence
-#else
-#define stream store
-#define end_streaming()
-#endif
-
-MPS_INLINE void put(char *to, floats value, bool streams) {
-    if (streams)
-        stream(to, value);
-    else
-        store(to, value);
-}
-
-MPS_INLINE floats low_halves(floats a, floats b) {
-    return (floats)__builtin_shufflevector((doubles)a, (doubles)b, 0, 2);
-}
-
-MPS_INLINE floats high_halves(floats a, floats b) {
-    return (floats)__builtin_shufflevector((doubles)a, (doubles)b, 1, 3);
-}
-
-/* Transposes a square whose side is one vector. */
-MPS_INLINE void turn_square(char *to, int64_t to_row, const char *from, int64_t from_line,
-                            conversion types) {
-    const floats a = load(from, types);
-    if (mps_element_size(types.to) == VECTOR_BYTES) {
-        store(to, a);
-        return;
-    }
-    const floats b = load(from + from_line, types);
-    if (mps_element_size(types.to) == sizeof(double)) {
-        store(to, low_halves(a, b));
-        store(to + to_row, high_halves(a, b));
-        return;
-    }
-    const floats c = load(from + 2 * from_line, types);
-    const floats d = load(from + 3 * from_line, types);
-    const floats ab_low = __builtin_shufflevector(a, b, 0, 4, 1, 5);
-    const floats ab_high = __builtin_shufflevector(a, b, 2, 6, 3, 7);
-    const floats cd_low = __builtin_shufflevector(c, d, 0, 4, 1, 5);
-    const floats cd_high = __builtin_shufflevector(c, d, 2, 6, 3, 7);
-    store(to, low_halves(ab_low, cd_low));
-    store(to + to_row, high_halves(ab_low, cd_low));
-    store(to + 2 * to_row, low_halves(ab_high, cd_high));
-    store(to + 3 * to_row, high_halves(ab_high, cd_high));
-}
-
-/* The address may be past the array, so it is formed as an integer. */
-MPS_INLINE void prefetch(const char *base, int64_t offset, int64_t bytes) {
-    for (int64_t done = 0; done < bytes; done += MPS_CACHE_LINE)
-        __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)(offset + done))); // NOLINT
-}
 
 /* Any strides, one element at a time, with the block's longer axis innermost. */
 MPS_INLINE void copy_elements(const mps_copy *copy, mps_copy_block block, conversion types) {
@@ -179,6 +86,19 @@ MPS_INLINE void copy_rows(const blocked_copy *job, mps_copy_block block, convers
     }
 }
 
+/* Asks for a run that will be read after line j's: further along it or, of many lines, a later
+ * one's.
+ */
+MPS_INLINE void prefetch_after(mps_copy_block strip, int64_t j, int64_t from_line, int64_t run) {
+    const int64_t later = j + FEW_LINES;
+    if (strip.inner <= FEW_LINES)
+        prefetch(strip.from, j * from_line + READ_AHEAD, run);
+    else if (later < strip.inner)
+        prefetch(strip.from, later * from_line, run);
+    else
+        prefetch(strip.from, (later - strip.inner) * from_line + run, run);
+}
+
 /* Transposes a strip into rows `to_row` apart. The last squares overlap those before them. */
 MPS_INLINE void turn_strip(mps_copy_block strip, int64_t to_row, int64_t from_line,
                            conversion types) {
@@ -198,7 +118,7 @@ MPS_INLINE void turn_strip(mps_copy_block strip, int64_t to_row, int64_t from_li
         char *to = strip.to + j * to_size;
         const char *from = strip.from + j * from_line;
         for (int64_t k = 0; k < side; k++)
-            prefetch(from, k * from_line + READ_AHEAD, strip.outer * from_size);
+            prefetch_after(strip, j + k, from_line, strip.outer * from_size);
         const int64_t last = strip.outer - side;
         for (int64_t i = 0; i < last; i += side)
             turn_square(to + i * to_row, to_row, from + i * from_size, from_line, types);
@@ -218,11 +138,12 @@ static void stream_bytes(char *to, const char *from, int64_t bytes) {
 /* The destination is contiguous along the inner axis and the source along the outer one. A strip
  * that is to be streamed is turned in a buffer, from which its lines leave whole. */
 MPS_INLINE void transpose(const blocked_copy *job, mps_copy_block block, conversion types) {
-    alignas(MPS_CACHE_LINE) char buffer[2 * TRANSPOSED_LINES * STRIP_BYTES];
+    alignas(MPS_CACHE_LINE) char buffer[TRANSPOSED_LINES * LONG_RUN + 2 * STRIP];
     const int64_t to_size = (int64_t)mps_element_size(types.to);
     const int64_t to_row = job->copy.to_step[MPS_COPY_OUTER];
     const int64_t row_bytes = block.inner * to_size;
-    const int64_t rows = mps_round_up(mps_ceil_div(STRIP, row_bytes), STRIP_BYTES / to_size);
+    const int64_t run = block.inner <= FEW_LINES ? SHORT_RUN : LONG_RUN;
+    const int64_t rows = mps_round_up(mps_ceil_div(STRIP, row_bytes), run / to_size);
     const bool streams = can_stream(job, block, to_size);
     for (int64_t first = 0; first < block.outer; first += rows) {
         char *to = block.to + first * to_row;
