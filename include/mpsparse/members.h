@@ -68,7 +68,6 @@ MPS_INLINE mps_share mps_share_in_team(const mps_member_launch *launch, const mp
         for (int64_t k_ = team_->league_rank * team_->size + team_->rank;                          \
              k_ < all_->launch.items; k_ += team_->league_size * team_->size) {                    \
             name##_item(&all_->user, all_->launch.begin + k_, share_);                             \
-            mps_lanes_wait(share_.place); /* the next item reuses the scratch */                   \
         }                                                                                          \
     }                                                                                              \
     static const mps_mp_kernel name = {#name, &name##_teams, offsetof(name##_all_, user),          \

@@ -11,16 +11,19 @@
  * An mps_mp is a reference, passed by value; assigning one to another copies no members. It has as
  * many members as its share (mpsparse/share.h) or just one, which broadcasts.
  *
- * MAKING ONE                                  (mps_mask has the same, on MPS_UINT8 views)
- *     MPS_FIXED(mps_mp, name, share, length)  on the stack, uninitialised; a constant length
- *     mps_mp_temporary(&share)                in the launch's scratch, uninitialised
- *     mps_mp_at(share, &vector, row, column)  in a vector
- *     mps_mp_in(share, &view, i)              in a view (i, members), or (members) with i = 0
- *     mps_mp_in_3d(share, &view, i, j, k)     in any view with the members last; spare indices are
- * 0 mps_mp_wrap(share, data, length, stride)   in the caller's memory mps_mp_of(scalar) a constant,
- * for any operand MPS_FIXED_ARRAY(mps_mp, name, share, length, count), mps_mp_temporaries(&share,
- * count) an mps_mp_array, indexed by mps_mp_item(array, i) and sliced by mps_mp_items(array, first,
- * count)
+ * MAKING ONE. Masks have the same calls, on MPS_UINT8 views.
+ *     MPS_FIXED(mps_mp, name, share, length)      fixed length: on the stack, uninitialised
+ *     mps_mp_temporary(&share)                    dynamic length: in scratch, uninitialised
+ *     mps_mp_at(share, &vector, row, column)      in a vector
+ *     mps_mp_in(share, &view, i)                  in a view (i, members), or (members) with i = 0
+ *     mps_mp_in_3d(share, &view, i, j, k)         in any view, members last; spare indices are 0
+ *     mps_mp_wrap(share, data, length, stride)    in the caller's memory
+ *     mps_mp_of(scalar)                           a constant, for any operand
+ *   On a GPU all lanes take a temporary together, so not inside MPS_EACH_MEMBER.
+ *
+ * ARRAYS, of the type mps_mp_array
+ *     MPS_FIXED_ARRAY(mps_mp, name, share, length, count), mps_mp_temporaries(&share, count)
+ *     mps_mp_item(array, i), mps_mp_items(array, first, count)
  *
  * SINGLE MEMBERS
  *     mps_mp_length(v), mps_mp_get(v, s), mps_mp_set(v, s, scalar)
@@ -30,13 +33,15 @@
  * one of the operands, but must not overlap one in any other way.
  *     copy neg conj (a)   add sub mul div pow (a, b)   madd fma (a, b, c)
  *     fill (scalar)   scale (scalar, a)   axpy (scalar, a): out += scalar a   atomic_add (a)
+ *     combine (scalars, array): the sum of scalars[k] times item k, faster than a loop of axpy
  *     sqrt exp log log10 sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh (a)
  *     select (mask, a, b)   copy_where (mask, a)
  *   Real only:     abs cbrt expm1 log1p erf floor ceil (a)   min max copysign atan2 hypot (a, b)
  *   Complex only:  abs arg (a), into a real `out`   from_parts (re, im)
  *                  mps_mpz_re(z) and mps_mpz_im(z) are real references to the parts
- *   madd is a b + c, inlined and fused at the compiler's choice; fma always rounds once. min and
- * max keep a NaN. A complex result is accurate relative to its modulus, for finite arguments.
+ *   madd is a b + c, inlined and fused at the compiler's choice; fma always rounds once.
+ *   min and max keep a NaN. A complex function needs finite arguments, and is accurate relative to
+ *   the modulus of its result.
  *
  * MASKS, as mps_mp_name(mask, operands), returning the mask. It is a struct, never a truth value.
  *     equal not_equal (a, b)   is_nan is_finite (a)
@@ -52,11 +57,12 @@
  *     mps_mp_print(label, v), mps_mp_fprint(stream, label, v)    a GPU ignores the stream
  *
  * FAULTS. Lengths that disagree, an index out of range, a view of another type or device, and too
- * little scratch never touch memory that they should not. The operation's result becomes NaN, and
- * the share records the cause, which the launch or mps_mp_fault_check returns as an error. */
+ * little scratch never reach outside an operand's memory. The share records the first such fault,
+ * which the launch or mps_mp_fault_check returns as an error. Mismatched operands give NaN. */
 #ifndef MPSPARSE_MP_H
 #define MPSPARSE_MP_H
 
+#include <mpsparse/atomic.h>
 #include <mpsparse/detail/mp_mask.h>
 #include <stdio.h>
 

@@ -24,6 +24,7 @@ typedef long double wide;
 /* clang-format off */
 #define FIELD_CASES                                                                                \
     CASE(neg, -a) CASE(add, a + b) CASE(sub, a - b) CASE(mul, a * b) CASE(div, a / b)              \
+    CASE(axpy, c + 2 * a) CASE(combine, 0 + 2 * a - b + c / 2)                                     \
     CASE(madd, a * b + c) CASE(equal, a == b ? c : a) CASE(not_equal, a != b ? c : a)
 
 static wide real_result(operation op, wide a, wide b, wide c) {
@@ -61,6 +62,11 @@ static long double complex widen(mps_complex128 z) {
     return both.whole;
 }
 
+/* A sum that is rounded on the way carries the errors of terms that later cancel. */
+static wide cancelled_size(operation op, const mps_complex128 *in) {
+    return op == OP_madd || op == OP_combine ? cabsl(widen(in[2])) : 0;
+}
+
 static bool real_matches(operation op, mps_dtype dtype, const mps_complex128 *in, double got,
                          wide *expected) {
     *expected = real_result(op, in[0].re, in[1].re, in[2].re);
@@ -70,7 +76,7 @@ static bool real_matches(operation op, mps_dtype dtype, const mps_complex128 *in
     if (isinf(rounded) || *expected == 0)
         return got == rounded &&
                (op == OP_min || op == OP_max || !signbit(got) == !signbit(rounded));
-    const wide size = fabsl(*expected) + (op == OP_madd ? fabs(in[2].re) : 0);
+    const wide size = fabsl(*expected) + cancelled_size(op, in);
     const wide least = is_double_type(dtype) ? DBL_MIN : FLT_MIN;
     const double roundings = op == OP_fma ? 0.5 : REAL_ROUNDINGS;
     return fabsl(got - *expected) <= roundings * epsilon_of(dtype) * fmaxl(size, least);
@@ -80,7 +86,7 @@ static bool complex_matches(operation op, mps_dtype dtype, const mps_complex128 
                             mps_complex128 got, long double complex *expected) {
     const long double complex a = widen(in[0]), b = widen(in[1]), c = widen(in[2]);
     *expected = complex_result(op, a, b, c);
-    wide size = cabsl(*expected) + (op == OP_madd || op == OP_fma ? cabsl(c) : 0);
+    wide size = cabsl(*expected) + (op == OP_fma ? cabsl(c) : cancelled_size(op, in));
     if (op == OP_pow) /* the condition of exp(b log a) */
         size *= 1 + cabsl(b * clogl(a));
     return cabsl(widen(got) - *expected) <= COMPLEX_ROUNDINGS * epsilon_of(dtype) * size;

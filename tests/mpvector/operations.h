@@ -12,7 +12,7 @@
 #define REAL_BINARY(X) X(atan2) X(hypot) X(copysign)
 #define ALL_OPERATIONS(X)                                                                          \
     UNARY(X) X(copy) X(neg) X(conj) X(add) X(sub) X(mul) X(div) X(pow) X(madd) X(fma) X(abs)       \
-    X(equal) X(not_equal) X(is_nan) X(is_finite) X(arg)                                            \
+    X(equal) X(not_equal) X(is_nan) X(is_finite) X(axpy) X(combine) X(arg)                                      \
     REAL_UNARY(X) REAL_BINARY(X) X(min) X(max) X(less) X(less_equal) X(greater) X(greater_equal)
 
 #define OPERATION_CODE(name) OP_##name,

@@ -8,6 +8,7 @@ OUT_OF_LINE void MPS_FN(test_apply)(int op, MPS_MP out, mps_mask mask, MPS_MP a,
         UNARY(RUN_1) RUN_1(copy) RUN_1(neg) RUN_1(conj)
         RUN_2(add) RUN_2(sub) RUN_2(mul) RUN_2(div) RUN_2(pow)
         RUN(madd, (out, a, b, c)) RUN(fma, (out, a, b, c))
+        RUN(axpy, (MPS_FN(copy)(out, c), MPS_FN(number)(2, 0), a))
         COMPARE(equal, (mask, a, b)) COMPARE(not_equal, (mask, a, b))
         COMPARE(is_nan, (mask, a)) COMPARE(is_finite, (mask, a))
 #if MPS_IS_COMPLEX
@@ -32,7 +33,13 @@ OUT_OF_LINE void MPS_FN(test_staged)(mps_share share, const operation_args *args
     const MPS_MP out = MPS_FN(item)(room, 3);
     MPS_FN(test_apply)
     (op, out, mask, MPS_FN(item)(room, 0), MPS_FN(item)(room, 1), MPS_FN(item)(room, 2));
-    MPS_FN(copy)(MPS_FN(at)(share, &args->out, op, row), out);
+    const MPS_SCALAR weights[] = {MPS_FN(number)(2, 0), MPS_FN(number)(-1, 0),
+                                  MPS_FN(number)(0.5, 0)};
+    const MPS_MP result = MPS_FN(at)(share, &args->out, op, row);
+    if (op == OP_combine)
+        MPS_FN(combine)(result, weights, MPS_FN(items)(room, 0, 3));
+    else
+        MPS_FN(copy)(result, out);
 }
 
 FAMILY_KERNEL(MPS_FN(test_operations), operation_args, args, i, share) {
@@ -41,7 +48,7 @@ FAMILY_KERNEL(MPS_FN(test_operations), operation_args, args, i, share) {
         /* clang-format off */
         STAGE_FIXED(1) STAGE_FIXED(3) STAGE_FIXED(17) STAGE_FIXED(33)
         /* clang-format on */
-    } else if (args->storage == STORAGE_DYNAMIC) {
+    } else if (args->storage == STORAGE_DYNAMIC || op == OP_combine) {
         const MPS_FN(array) room = MPS_FN(temporaries)(&share, 4);
         MPS_FN(test_staged)(share, args, op, row, room, mps_mask_temporary(&share));
     } else {

@@ -12,7 +12,7 @@ MPS_INLINE void MPS_FN(write_stored)(const mps_values *values, mps_assembly_mode
     if (values->is_narrow) {
         float *narrowed = (float *)values->data + at;
         if (MPS_MEMBER_STEP > 1 && mode == MPS_ATOMIC_ADD)
-            mps_mpf_add_one_atomically(narrowed, (float)x);
+            mps_atomic_add(narrowed, (float)x);
         else
             *narrowed = (float)(mode == MPS_REPLACE ? x : *narrowed + x);
         return;
@@ -20,7 +20,7 @@ MPS_INLINE void MPS_FN(write_stored)(const mps_values *values, mps_assembly_mode
 #endif
     MPS_SCALAR *stored = (MPS_SCALAR *)values->data + at;
     if (MPS_MEMBER_STEP > 1 && mode == MPS_ATOMIC_ADD)
-        MPS_FN(add_one_atomically)(stored, x);
+        mps_atomic_add(stored, x);
     else
         *stored = mode == MPS_REPLACE ? x : *stored + x;
 #endif

@@ -9,7 +9,17 @@
 #undef MPS_MATH
 #endif
 
+/* nvcc hands gcc's pragmas on to the host compiler, but warns of them. */
+#ifdef __NVCC__
+#pragma nv_diagnostic push
+#pragma nv_diag_suppress 1675
+#endif
 #include <mpsparse/detail/mp_map.h>
+
+#include <mpsparse/detail/mp_combine.h>
+#ifdef __NVCC__
+#pragma nv_diagnostic pop
+#endif
 
 #include <mpsparse/detail/mp_operations.h>
 

@@ -203,6 +203,7 @@ MPS_INLINE void *mps_share_take(mps_share *share, int32_t size, int32_t count) {
         return NULL;
     }
     share->scratch_used = (int32_t)end;
+    mps_lanes_wait(share->place); /* another lane may still use these bytes, as another type */
     return share->scratch + begin * share->members;
 }
 

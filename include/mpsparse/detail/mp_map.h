@@ -4,7 +4,7 @@
 #if !MPS_IS_COMPLEX
 typedef int8_t MPS_FN(bytes) MPS_SIMD(MPS_WIDTH, int8_t);
 
-MPS_INLINE MPS_BITS MPS_FN(mask_load)(mps_mask mask, uint32_t s) {
+MPS_INLINE MPS_BITS MPS_FN(mask_load)(mps_mask mask, size_t s) {
     MPS_FN(bytes) bytes = {0};
     if (mask.layout.length == 1)
         bytes += (int8_t)mps_mask_peek(mask, 0);
@@ -13,19 +13,19 @@ MPS_INLINE MPS_BITS MPS_FN(mask_load)(mps_mask mask, uint32_t s) {
     return __builtin_convertvector(bytes != 0, MPS_BITS);
 }
 
-MPS_INLINE void MPS_FN(mask_store)(mps_mask mask, uint32_t s, MPS_BITS bits) {
+MPS_INLINE void MPS_FN(mask_store)(mps_mask mask, size_t s, MPS_BITS bits) {
     const MPS_FN(bytes) bytes = __builtin_convertvector(bits & 1, MPS_FN(bytes));
     memcpy(mask.data + s, &bytes, sizeof bytes);
 }
 #endif
 
-MPS_INLINE MPS_CHUNK MPS_FN(load)(MPS_MP v, uint32_t s) {
+MPS_INLINE MPS_CHUNK MPS_FN(load)(MPS_MP v, size_t s) {
     return v.layout.length == 1 ? MPS_FN(splat)(MPS_FN(peek)(v, 0))
                                 : MPS_FN(chunk_load)(v.data + s);
 }
 
 /* Members [s, s + MPS_WIDTH) of dense operands. */
-MPS_INLINE void MPS_FN(map_chunk)(mps_mp_op op, uint32_t s, MPS_MP out, mps_mask mask, MPS_MP a,
+MPS_INLINE void MPS_FN(map_chunk)(mps_mp_op op, size_t s, MPS_MP out, mps_mask mask, MPS_MP a,
                                   MPS_MP b, MPS_MP c) {
     const MPS_CHUNK x = MPS_FN(load)(a, s), y = MPS_FN(load)(b, s);
     if (op >= MPS_OP_EQUAL)
@@ -80,7 +80,8 @@ MPS_INLINE void MPS_FN(map)(mps_mp_op op, MPS_MP out, mps_mask mask, MPS_MP a, M
     if (mps_mp_is_dense(result) && mps_mp_is_dense(mask.layout) && mps_mp_is_dense(a.layout) &&
         mps_mp_is_dense(b.layout) && mps_mp_is_dense(c.layout)) {
         done = length / MPS_WIDTH * MPS_WIDTH;
-        for (uint32_t s = 0; s < done; s += MPS_WIDTH)
+        MPS_UNROLL
+        for (size_t s = 0; s < done; s += MPS_WIDTH)
             MPS_FN(map_chunk)(op, s, out, mask, a, b, c);
     }
 #endif

@@ -91,25 +91,13 @@ MPS_INLINE MPS_MP MPS_FN(copy_where)(MPS_MP out, mps_mask mask, MPS_MP a) {
 
 #if !MPS_IS_COMPLEX
 
-MPS_INLINE void MPS_FN(add_one_atomically)(MPS_SCALAR *to, MPS_SCALAR x) {
-#ifdef __CUDA_ARCH__
-    atomicAdd(to, x);
-#else
-    MPS_SCALAR seen, sum;
-    __atomic_load(to, &seen, __ATOMIC_RELAXED);
-    do
-        sum = seen + x;
-    while (!__atomic_compare_exchange(to, &seen, &sum, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED));
-#endif
-}
-
 /* No other thread sees the stack, and a GPU has no atomics there. */
 MPS_INLINE MPS_MP MPS_FN(atomic_add)(MPS_MP out, MPS_MP a) {
     if (out.layout.storage != MPS_MP_MEMORY || !mps_mp_fits(out.layout, a.layout))
         return MPS_FN(add)(out, out, a);
     const uint32_t length = mps_mp_known_length((uint32_t)out.layout.length, a.layout);
     MPS_EACH_HELD (s, 0, mps_mp_own(out.layout), length) {
-        MPS_FN(add_one_atomically)(out.data + mps_mp_offset(out.layout, s), MPS_FN(peek)(a, s));
+        mps_atomic_add(out.data + mps_mp_offset(out.layout, s), MPS_FN(peek)(a, s));
     }
     return out;
 }

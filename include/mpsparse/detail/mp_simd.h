@@ -26,6 +26,11 @@
 /* The elements in a register of the template's precision. */
 #define MPS_WIDTH (MPS_SIMD_BYTES / (MPS_IS_DOUBLE ? 8 : 4))
 
+/* The chunks that a loop works on at once. More hide its overhead better, at the cost of registers
+ * and of code for every operation. */
+#define MPS_COMBINED_CHUNKS 4
+#define MPS_UNROLL _Pragma("GCC unroll 4")
+
 /* f(i), f(i + 1), ...: the index lists of shuffles. */
 #define MPS_LIST_2(f, i) f(i), f((i) + 1)
 #define MPS_LIST_4(f, i) MPS_LIST_2(f, i), MPS_LIST_2(f, (i) + 2)
