@@ -190,6 +190,19 @@ static mps_status describe(mps_context *context, const mps_view_spec *spec, mps_
     return MPS_SUCCESS;
 }
 
+/* Zeroes the caller's view, so that a failure leaves it safe to destroy, and describes `made`. */
+static mps_status begin_view(mps_context *context, const mps_view_spec *spec, mps_view *view,
+                             mps_view *made) {
+    if (!context)
+        return MPS_ERROR_ARGUMENT;
+    if (view)
+        *view = (mps_view){0};
+    if (!view || !spec)
+        return MPS_FAIL(context, MPS_ERROR_ARGUMENT, "the %s is NULL",
+                        view ? "view's spec" : "view");
+    return describe(context, spec, made);
+}
+
 /* Gives `made` its own elements, and hands it over as `view`. */
 static mps_status allocate(mps_view made, const char *label, bool zeroed, mps_view *view) {
     MPS_TRY((zeroed ? mps_memory_allocate_zeroed
@@ -201,13 +214,8 @@ static mps_status allocate(mps_view made, const char *label, bool zeroed, mps_vi
 }
 
 mps_status mps_view_create(mps_context *context, const mps_view_spec *spec, mps_view *view) {
-    if (!context)
-        return MPS_ERROR_ARGUMENT;
-    MPS_REQUIRE(context, view);
-    *view = (mps_view){0};
-    MPS_REQUIRE(context, spec);
     mps_view made;
-    MPS_TRY(describe(context, spec, &made));
+    MPS_TRY(begin_view(context, spec, view, &made));
     if (spec->layout == MPS_LAYOUT_STRIDED)
         return MPS_FAIL(context, MPS_ERROR_ARGUMENT,
                         "%s: MPS_LAYOUT_STRIDED is for borrowed memory only", made.label);
@@ -216,13 +224,8 @@ mps_status mps_view_create(mps_context *context, const mps_view_spec *spec, mps_
 
 mps_status mps_view_borrow(mps_context *context, const mps_view_spec *spec, void *data,
                            mps_view *view) {
-    if (!context)
-        return MPS_ERROR_ARGUMENT;
-    MPS_REQUIRE(context, view);
-    *view = (mps_view){0};
-    MPS_REQUIRE(context, spec);
     mps_view made;
-    MPS_TRY(describe(context, spec, &made));
+    MPS_TRY(begin_view(context, spec, view, &made));
     made.data = data;
     MPS_TRY(mps_view_check(context, made.label, &made));
     *view = made;

@@ -167,6 +167,53 @@ static void scans_join_in_index_order(void) {
         }
 }
 
+enum {
+    MEMBERS = 32
+};
+
+/* The storage of a fixed-length MP vector. */
+typedef struct {
+    double member[MEMBERS];
+} ensemble_value;
+
+MPS_INLINE void ensemble_identity(ensemble_value *value) {
+    for (int s = 0; s < MEMBERS; s++)
+        value->member[s] = 0;
+}
+
+MPS_INLINE void ensemble_join(ensemble_value *into, const ensemble_value *other) {
+    for (int s = 0; s < MEMBERS; s++)
+        into->member[s] += other->member[s];
+}
+
+MPS_SCAN_KERNEL(member_scan, job_args, ensemble, args, i) {
+    ensemble_value term;
+    for (int s = 0; s < MEMBERS; s++)
+        term.member[s] = s;
+    return term;
+}
+
+MPS_SCAN_OUTPUT(member_scan, args, i, before, through) {
+    MPS_AT(int64_t, args->a, i) = (int64_t)before.member[MEMBERS - 1];
+}
+
+MPS_REDUCE_KERNEL_3D(member_sum, job_args, ensemble, args, i, j, k, sum) {
+    const ensemble_value term = member_scan_term(args, i);
+    ensemble_join(sum, &term);
+}
+
+static void an_mp_vector_reduces_and_scans_by_member(void) {
+    job_args args = args_of(3000, MPS_INT64);
+    ensemble_value sum;
+    ensemble_value total;
+    REDUCE(mps_range_3d(0, 10, 5, 25, -15, 0), member_sum, &args, &sum);
+    SCAN(mps_range(0, args.n), member_scan, &args, &total);
+    for (int s = 0; s < MEMBERS; s++)
+        CHECK(sum.member[s] == 3000 * s && total.member[s] == 3000 * s);
+    CHECK(holds_sequence(&args.a, 0, MEMBERS - 1));
+    destroy(&args);
+}
+
 MPS_SCAN_KERNEL(in_place, job_args, mps_sum_f64, args, i) {
     return MPS_AT(double, args->a, i);
 }
@@ -293,6 +340,7 @@ const test_case test_cases[] = {
     TEST_CASE(a_count_passes_32_bits),
     TEST_CASE(each_kind_of_reducer_joins_a_tiled_range),
     TEST_CASE(scans_join_in_index_order),
+    TEST_CASE(an_mp_vector_reduces_and_scans_by_member),
     TEST_CASE(rounded_results_repeat_bit_for_bit),
     TEST_CASE(the_dynamic_schedule_feeds_free_threads),
     TEST_CASE(the_serial_switch_runs_one_thread_in_index_order),
