@@ -23,6 +23,11 @@ MPS_INLINE MPS_CHUNK load_operand(const mps_math_call *call, int operand, int64_
         return MPS_FN(splat)(*from);
     if (stride == 1 && count == MPS_WIDTH)
         return MPS_FN(chunk_load)(from);
+#if !SCALAR_IS_COMPLEX
+    if (stride == 1)
+        return simd_select(simd_first(count), simd_load(from, count),
+                           MPS_FN(splat)(from[count - 1]));
+#endif
     scalar members[MPS_WIDTH];
     for (int k = 0; k < MPS_WIDTH; k++)
         members[k] = from[mps_min(k, count - 1) * stride];
@@ -36,6 +41,12 @@ MPS_INLINE void store_result(const mps_math_call *call, int64_t first, int count
         MPS_FN(chunk_store)(to, result);
         return;
     }
+#if !SCALAR_IS_COMPLEX
+    if (call->out_stride == 1) {
+        simd_store(to, result, count);
+        return;
+    }
+#endif
     scalar members[MPS_WIDTH];
     MPS_FN(chunk_store)(members, result);
     for (int k = 0; k < count; k++)
