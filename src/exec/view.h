@@ -14,7 +14,8 @@ mps_status mps_view_check(mps_context *context, const char *name, const mps_view
 /* Checks also that no two of its elements share an address. */
 mps_status mps_view_check_writable(mps_context *context, const char *name, const mps_view *view);
 
-/* Whether the spans from each view's lowest address to its highest meet. */
+/* Whether the views may share an element. Interleaved parts of one array, such as two of its
+ * columns, do not. */
 bool mps_view_overlap(const mps_view *a, const mps_view *b);
 
 /* Lists the four axes by falling |stride|, those with one element first. */
