@@ -4,14 +4,18 @@
 #define MPSPARSE_H
 
 #include <mpsparse/assembly.h>
+#include <mpsparse/blas.h>
 #include <mpsparse/context.h>
 #include <mpsparse/crs.h>
+#include <mpsparse/ensemble.h>
 #include <mpsparse/graph.h>
 #include <mpsparse/io.h>
 #include <mpsparse/members.h>
 #include <mpsparse/memory.h>
 #include <mpsparse/mp.h>
+#include <mpsparse/operations.h>
 #include <mpsparse/parallel.h>
+#include <mpsparse/plan.h>
 #include <mpsparse/product.h>
 #include <mpsparse/profile.h>
 #include <mpsparse/reducers.h>

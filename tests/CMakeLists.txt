@@ -13,6 +13,7 @@ add_library(test_support STATIC
   support/matrices.c
   support/patterns.c
   support/strided.c
+  support/layouts.c
 )
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC mpsparse PkgConfig::CUNIT)

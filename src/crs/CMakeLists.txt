@@ -1,18 +1,25 @@
 mps_add_sources(
+  arithmetic.c
   assembly.c
   clusters.c
   crs.c
+  diagonal.c
+  edit.c
+  ensemble.c
   forms.c
   graph.c
   halves.c
   pattern.c
+  plan.c
   product.c
   stack.c
+  tiles.c
   transfer.c
   traversal.c
   union.c
 )
 mps_add_host_kernels(
+  kernels/edit.c
   kernels/product_affine.c
   kernels/product_host.c
   kernels/product_join.c

@@ -182,6 +182,23 @@ mps_status mps_crs_check_members(const mps_crs *matrix, int64_t first, int64_t c
                     count, first, members);
 }
 
+mps_status mps_crs_check_not_affine(const mps_crs *matrix, const char *what) {
+    if (matrix->form != MPS_FORM_AFFINE)
+        return MPS_SUCCESS;
+    return MPS_FAIL(matrix->context, MPS_ERROR_FORM,
+                    "an affine matrix cannot hold %s; convert it to the general form first", what);
+}
+
+mps_status mps_crs_check_shape(const mps_crs *matrix, const char *other, int64_t rows,
+                               int64_t columns) {
+    const mps_csr *csr = &matrix->graph->host;
+    if (csr->rows == rows && csr->columns == columns)
+        return MPS_SUCCESS;
+    return MPS_FAIL(matrix->context, MPS_ERROR_SHAPE,
+                    "the matrix is %" PRId64 " x %" PRId64 ", but %s %" PRId64 " x %" PRId64,
+                    csr->rows, csr->columns, other, rows, columns);
+}
+
 mps_status mps_crs_range(mps_crs *matrix, int64_t first, int64_t count, mps_crs **range) {
     if (!matrix)
         return MPS_ERROR_ARGUMENT;

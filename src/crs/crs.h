@@ -47,6 +47,26 @@ mps_status mps_crs_check_size_and_type(mps_context *context, int64_t members, mp
 /* Checks that members [first, first + count) exist. */
 mps_status mps_crs_check_members(const mps_crs *matrix, int64_t first, int64_t count);
 
+/* Refuses an affine matrix, which cannot hold `what`. */
+mps_status mps_crs_check_not_affine(const mps_crs *matrix, const char *what);
+
+/* Checks the matrix's shape. `other` completes "the matrix is 2 x 3, but ... 2 x 2". */
+mps_status mps_crs_check_shape(const mps_crs *matrix, const char *other, int64_t rows,
+                               int64_t columns);
+
+/* The stored values from `member` on, as (slots, tiles, lanes), for as long as tiles are alike. */
+mps_view mps_crs_tiles(const mps_crs *matrix, int64_t member);
+
+static inline int64_t mps_members_in_tiles(const mps_view *tiles) {
+    return tiles->extent[1] * tiles->extent[2];
+}
+
+/* The same members of an array (rows, members), as (rows, tiles, lanes). */
+mps_view mps_array_across_tiles(const mps_view *array, int64_t member, const mps_view *tiles);
+
+/* The values that a caller can reach, as (rows, 1, members). There are no rows unless borrowed. */
+mps_view mps_crs_exposed(const mps_crs *matrix);
+
 /* The type of the elements at values.data. */
 mps_dtype mps_crs_stored_type(const mps_crs *matrix);
 

@@ -29,6 +29,7 @@ struct mps_graph {
     mps_sources sources; /* where the context computes */
 
     /* Built on first use. */
+    int64_t diagonal_rows; /* the leading rows that are known to hold their diagonal entry */
     struct mps_halves *halves;
     struct mps_traversal *traversals[MPS_WALKS];
 };

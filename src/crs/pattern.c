@@ -89,6 +89,21 @@ static mps_status check_pattern(mps_context *context, const mps_pattern *pattern
                          pattern->columns);
 }
 
+bool mps_pattern_find_stray(const mps_pattern *pattern, int64_t place[2]) {
+    if (!pattern->row_indices || !pattern->column_indices || pattern->inputs > MPS_MAX_COUNT ||
+        (unsigned)pattern->base > 1 ||
+        (unsigned)(pattern->row_width | pattern->column_width) > MPS_INDEX_64)
+        return false;
+    for (int64_t input = 0; input < pattern->inputs; input++) {
+        place[0] = row_of(pattern, input);
+        place[1] = column_of(pattern, input);
+        if (place[0] < 0 || place[0] >= pattern->rows || place[1] < 0 ||
+            place[1] >= pattern->columns)
+            return true;
+    }
+    return false;
+}
+
 /* Where each row's inputs start once they are grouped by row. `offsets` comes zeroed. */
 static void count_rows(const mps_pattern *pattern, int64_t *offsets) {
     if (pattern->row_offsets) {

@@ -14,6 +14,9 @@ MPS_BEGIN_C
 /* Checks a pattern, sorts it and merges its duplicates. A failure leaves nothing to free. */
 mps_status mps_pattern_sort(mps_context *context, const mps_pattern *pattern, mps_sorted *sorted);
 
+/* Finds the row and column of a triplet outside the shape. Other faults are left to the sort. */
+bool mps_pattern_find_stray(const mps_pattern *pattern, int64_t place[2]);
+
 void mps_sorted_free(mps_context *context, mps_sorted *sorted);
 
 /* Whether `other` lists the same inputs in the same way as `valid`, which has been checked. */

@@ -34,27 +34,14 @@ static mps_status check_values(const mps_crs *matrix, const mps_view *values, in
 static mps_status copy_tiles(const mps_crs *matrix, const mps_view *array, bool into_matrix) {
     mps_context *context = matrix->context;
     const mps_values *values = &matrix->values;
-    const mps_dtype stored = mps_crs_stored_type(matrix);
     if (into_matrix && mps_values_lane(values, 0).count < values->members)
         MPS_TRY(mps_copy_reserve(context, array));
     for (int64_t member = 0; member < values->members;) {
-        const mps_lane lane = mps_values_lane(values, member);
-        const int64_t tiles =
-            lane.count == values->width ? (values->members - member) / lane.count : 1;
-        mps_view inside = mps_view_packed(
-            context, (char *)values->data + lane.offset * (int64_t)mps_dtype_size(stored),
-            context->space, stored, 3, (int64_t[]){tiles, values->slots, lane.stride});
-        inside.extent[2] = lane.count;
-
-        mps_view outside = mps_view_part(array, 1, member, lane.count);
-        outside.rank = 3;
-        for (int axis = 2; axis >= 0; axis--) {
-            outside.extent[axis] = inside.extent[axis];
-            outside.stride[axis] = axis ? array->stride[axis - 1] : lane.count * array->stride[1];
-        }
+        const mps_view inside = mps_crs_tiles(matrix, member);
+        const mps_view outside = mps_array_across_tiles(array, member, &inside);
         MPS_TRY(into_matrix ? mps_view_copy_trusted(context, &inside, &outside)
                             : mps_view_copy_trusted(context, &outside, &inside));
-        member += tiles * lane.count;
+        member += mps_members_in_tiles(&inside);
     }
     return MPS_SUCCESS;
 }
@@ -63,8 +50,9 @@ static mps_status copy_tiles(const mps_crs *matrix, const mps_view *array, bool 
 typedef struct {
     const mps_view *array;
     const mps_crs *matrix;
-    const mps_graph *graph; /* whose entries they are */
-    bool are_inputs;        /* whether they are in that graph's input order */
+    const mps_graph *graph;  /* whose entries they are */
+    bool are_inputs;         /* whether they are in that graph's input order */
+    const mps_scatter *plan; /* if set, says where the array's rows go, in place of the graph */
 } origin;
 
 /* Room for a group of members of the matrix's own type and space, with `rows` values each. */
@@ -115,6 +103,32 @@ static mps_status read_members(const mps_crs *matrix, const mps_view *array) {
     return status;
 }
 
+mps_status mps_crs_read_slots(const mps_crs *matrix, int64_t first, const mps_vector *slots) {
+    mps_transfer job = {.values = matrix->values, .array = mps_operand_of(slots), .first = first};
+    job.values.slot_of = NULL;
+    return mps_transfer_kernels_for(matrix->context, matrix->dtype)
+        ->read(matrix->context, mps_crs_lanes(matrix, slots->view.extent[MPS_ROWS]), &job);
+}
+
+static mps_status scatter_to_tiles(const mps_crs *matrix, const mps_view *array, mps_transfer job) {
+    for (int64_t member = 0; member < matrix->values.members;) {
+        const mps_vector tiles = {mps_crs_tiles(matrix, member)};
+        const mps_vector inputs = {mps_array_across_tiles(array, member, &tiles.view)};
+        job.values.data = tiles.view.data;
+        job.tiles = mps_operand_of(&tiles);
+        job.array = mps_operand_of(&inputs);
+        const mps_step shape = {.rows = job.scatter.count,
+                                .members = tiles.view.extent[MPS_MEMBERS],
+                                .columns = tiles.view.extent[MPS_COLUMNS]};
+        if (shape.members == 1) /* the contiguous case, which is the fast one */
+            job.array.member_stride = 1;
+        MPS_TRY(mps_transfer_kernels_for(matrix->context, matrix->dtype)
+                    ->write(matrix->context, shape, &job));
+        member += mps_members_in_tiles(&tiles.view);
+    }
+    return MPS_SUCCESS;
+}
+
 static mps_status report_mismatch(const mps_crs *matrix, int64_t slot, int64_t member) {
     mps_context *context = matrix->context;
     mps_pair pair;
@@ -160,10 +174,15 @@ static mps_status run_pass(const mps_crs *part, const origin *from, const mps_vi
                            int passes, int64_t first) {
     mps_context *context = part->context;
     mps_transfer job = transfer_of(part, array);
+    if (from->plan) {
+        job.scatter = *from->plan;
+        return scatter_to_tiles(part, array, job);
+    }
+    job.scatter.count = part->values.slots;
     if (from->are_inputs)
-        job.sources = from->graph->sources;
+        job.scatter.sources = from->graph->sources;
     if (mps_form_is_halved(part->form)) {
-        job.pairs = from->graph->halves->pairs;
+        job.scatter.pairs = from->graph->halves->pairs;
         job.is_triangle = from->are_inputs && from->graph->halves->is_triangle;
         job.given = from->graph->device;
         job.full = part->graph->device;
@@ -175,10 +194,7 @@ static mps_status run_pass(const mps_crs *part, const origin *from, const mps_vi
         mps_workspace_rewind(context, mark);
         MPS_TRY(status);
     }
-    if (!(passes & WRITE))
-        return MPS_SUCCESS;
-    return mps_transfer_kernels_for(context, part->dtype)
-        ->write(context, mps_crs_lanes(part, part->values.slots), &job);
+    return passes & WRITE ? scatter_to_tiles(part, array, job) : MPS_SUCCESS;
 }
 
 static mps_status run_pass_in_groups(const mps_crs *matrix, const origin *from,
@@ -202,10 +218,11 @@ static mps_status run_pass_in_groups(const mps_crs *matrix, const origin *from,
 /* Writes all members of `matrix`, which errors number from `first`. */
 static mps_status write_members(const mps_crs *matrix, const origin *from, int64_t first) {
     const bool halved = mps_form_is_halved(matrix->form);
-    if (from->array && !halved && !(from->are_inputs && from->graph->sources.list))
+    if (from->array && !from->plan && !halved && !(from->are_inputs && from->graph->sources.list))
         return copy_tiles(matrix, from->array, true);
-    const bool trusted = !halved || (from->are_inputs && from->graph->halves->is_triangle &&
-                                     !matrix->values.is_hermitian);
+    const bool trusted =
+        !halved || from->plan ||
+        (from->are_inputs && from->graph->halves->is_triangle && !matrix->values.is_hermitian);
     int passes = trusted ? WRITE : CHECK | WRITE;
     if (from->array && kernels_can_use(matrix, from->array))
         return run_pass(matrix, from, from->array, passes, first);
@@ -232,26 +249,15 @@ mps_status mps_crs_copy_members(mps_crs *to, const mps_crs *from) {
     return write_members(to, &(origin){.matrix = from, .graph = from->graph}, 0);
 }
 
-/* With `broadcasts`, the values are for all members; otherwise for as many as they have. */
-static mps_status set_members(mps_crs *matrix, int64_t first, mps_order order,
-                              const mps_view *values, bool broadcasts) {
-    if (!matrix)
-        return MPS_ERROR_ARGUMENT;
+/* Writes a caller's values, `rows` for each member. With `broadcasts` they are for all members;
+ * otherwise for as many as they have. */
+static mps_status write_values(mps_crs *matrix, origin from, int64_t rows, int64_t first,
+                               const mps_view *values, bool broadcasts) {
     mps_context *context = matrix->context;
-    if (matrix->form == MPS_FORM_AFFINE)
-        return MPS_FAIL(context, MPS_ERROR_FORM,
-                        "an affine matrix takes coefficients, not values; "
-                        "convert it to the general form first");
-    if ((unsigned)order > MPS_ORDER_ENTRIES)
-        return MPS_FAIL(context, MPS_ERROR_ARGUMENT, "%d is not an order of values", (int)order);
     mps_view array;
-    const bool are_inputs = order == MPS_ORDER_INPUTS;
-    const origin from = {&array, NULL, are_inputs ? matrix->input_graph : matrix->graph,
-                         are_inputs};
     MPS_TRY(mps_view_check(context, "values", values));
     MPS_TRY(mps_check_conversion(context, "values", matrix->dtype, values->dtype));
-    MPS_TRY(check_values(matrix, values, are_inputs ? from.graph->inputs : from.graph->host.entries,
-                         &array));
+    MPS_TRY(check_values(matrix, values, rows, &array));
     if (broadcasts && array.extent[1] != matrix->values.members) {
         if (array.extent[1] != 1)
             return MPS_FAIL(context, MPS_ERROR_SHAPE,
@@ -262,9 +268,34 @@ static mps_status set_members(mps_crs *matrix, int64_t first, mps_order order,
     }
     MPS_TRY(mps_crs_check_members(matrix, first, array.extent[1]));
     const mps_crs part = mps_crs_part(matrix, first, array.extent[1]);
+    const mps_view exposed = mps_crs_exposed(&part);
+    if (from.plan && mps_view_overlap(&array, &exposed))
+        return MPS_FAIL(context, MPS_ERROR_ARGUMENT, "values overlaps the matrix's own values");
+    from.array = &array;
     MPS_TRY(write_members(&part, &from, first));
     matrix->storage->version++;
     return MPS_SUCCESS;
+}
+
+mps_status mps_crs_scatter(mps_crs *matrix, const mps_scatter *scatter, int64_t inputs,
+                           const mps_view *values) {
+    return write_values(matrix, (origin){.graph = matrix->graph, .plan = scatter}, inputs, 0,
+                        values, true);
+}
+
+static mps_status set_members(mps_crs *matrix, int64_t first, mps_order order,
+                              const mps_view *values, bool broadcasts) {
+    if (!matrix)
+        return MPS_ERROR_ARGUMENT;
+    MPS_TRY(mps_crs_check_not_affine(matrix, "new values, only new coefficients"));
+    if ((unsigned)order > MPS_ORDER_ENTRIES)
+        return MPS_FAIL(matrix->context, MPS_ERROR_ARGUMENT, "%d is not an order of values",
+                        (int)order);
+    const bool are_inputs = order == MPS_ORDER_INPUTS;
+    const origin from = {.graph = are_inputs ? matrix->input_graph : matrix->graph,
+                         .are_inputs = are_inputs};
+    return write_values(matrix, from, are_inputs ? from.graph->inputs : from.graph->host.entries,
+                        first, values, broadcasts);
 }
 
 mps_status mps_crs_set_values(mps_crs *matrix, const mps_view *values) {

@@ -101,9 +101,26 @@ void mps_csr_locate(const mps_csr *whole, const mps_csr *part, int32_t *places) 
         int64_t place = whole->row_offsets[row];
         for (int64_t entry = part->row_offsets[row]; entry < part->row_offsets[row + 1]; entry++) {
             const int32_t column = part->column_indices[entry];
-            if (whole->column_indices[place] != column)
+            if (place < whole->row_offsets[row] || place >= whole->row_offsets[row + 1] ||
+                whole->column_indices[place] != column)
                 place = mps_csr_find(whole, row, column);
             places[entry] = (int32_t)place++;
         }
     }
+}
+
+mps_status mps_fail_outside(mps_context *context, int64_t row, int64_t column) {
+    return MPS_FAIL(context, MPS_ERROR_PATTERN,
+                    "row %" PRId64 ", column %" PRId64 " (counted from 0) is outside the pattern",
+                    row, column);
+}
+
+mps_status mps_csr_locate_checked(mps_context *context, const mps_csr *whole, const mps_csr *part,
+                                  int32_t *places) {
+    mps_csr_locate(whole, part, places);
+    for (int64_t entry = 0; entry < part->entries; entry++)
+        if (places[entry] < 0)
+            return mps_fail_outside(context, mps_csr_row_of(part, entry),
+                                    part->column_indices[entry]);
+    return MPS_SUCCESS;
 }

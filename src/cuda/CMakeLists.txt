@@ -4,7 +4,10 @@ mps_add_sources(
   nvtx.cu
 )
 mps_add_cuda_kernels(
+  edit.cu
   product.cu
   product_join.cu
+  total.cu
   transfer.cu
+  update.cu
 )

@@ -52,6 +52,10 @@ KERNEL_INLINE pack pack_load_strided(const scalar *from, int64_t, int) {
     return *from;
 }
 
+KERNEL_INLINE pack pack_gather(const scalar *from, const int32_t *indices, int64_t stride, int) {
+    return from[*indices * stride];
+}
+
 KERNEL_INLINE void pack_store_strided(scalar *to, int64_t, pack a, int) {
     *to = a;
 }

@@ -57,6 +57,44 @@ KERNEL_INLINE pack pack_abs2(pack a) {
     return pack_re(pack_mul(pack_conj(a), a));
 }
 
+/* Sizes from 1 / REAL_SAFE to REAL_SAFE can be squared, and 2^32 such squares summed, with neither
+ * overflow nor underflow. The exact factor REAL_RESCALE, or its inverse, brings any other there. */
+#define REAL_SAFE ((real)(SCALAR_IS_DOUBLE ? 0x1p480 : 0x1p47))
+#define REAL_RESCALE ((real)(SCALAR_IS_DOUBLE ? 0x1p600 : 0x1p94))
+
+KERNEL_INLINE pack_mask pack_is_huge(pack a) {
+    return pack_less(pack_real(REAL_SAFE), pack_magnitude(a));
+}
+
+KERNEL_INLINE pack_mask pack_is_tiny(pack a) {
+    return pack_less(pack_magnitude(a), pack_real(1 / REAL_SAFE));
+}
+
+/* The factor that makes `a` safe to square or, with `inverse`, the one that undoes that. */
+KERNEL_INLINE pack pack_safe_scale(pack a, bool inverse) {
+    const real up = inverse ? 1 / REAL_RESCALE : REAL_RESCALE;
+    return pack_select(pack_is_huge(a), pack_real(1 / up),
+                       pack_select(pack_is_tiny(a), pack_real(up), pack_real(1)));
+}
+
+/* |a|, which overflows only if it must. */
+KERNEL_INLINE pack pack_modulus(pack a) {
+    if (!SCALAR_IS_COMPLEX)
+        return pack_abs_parts(a);
+    const pack scaled = pack_mul_real(a, pack_safe_scale(a, false));
+    return pack_re(pack_mul_real(pack_sqrt(pack_abs2(scaled)), pack_safe_scale(a, true)));
+}
+
+/* 1 / a, with one division. */
+KERNEL_INLINE pack pack_reciprocal(pack a) {
+    if (!SCALAR_IS_COMPLEX)
+        return pack_div_real(pack_real(1), a);
+    const pack scale = pack_safe_scale(a, false);
+    const pack scaled = pack_mul_real(a, scale);
+    const pack inverse = pack_div_real(pack_real(1), pack_abs2(scaled));
+    return pack_mul_real(pack_mul_real(pack_conj(scaled), inverse), scale);
+}
+
 /* a / b. A complex divisor is scaled first, so that |b|^2 cannot overflow or vanish. */
 KERNEL_INLINE pack pack_div(pack a, pack b) {
     if (!SCALAR_IS_COMPLEX)

@@ -74,6 +74,16 @@ KERNEL_INLINE pack pack_load_strided(const scalar *from, int64_t stride, int cou
     return (pack){SIMD_EACH(LOAD_PART)};
 }
 
+/* Lane i comes from from[indices[i] * stride]. */
+KERNEL_INLINE pack pack_gather(const scalar *from, const int32_t *indices, int64_t stride,
+                               int count) {
+#define GATHER_PART(i)                                                                             \
+    ((i) / SCALAR_REALS < count                                                                    \
+         ? ((const real *)(from + indices[(i) / SCALAR_REALS] * stride))[(i) % SCALAR_REALS]       \
+         : 0)
+    return (pack){SIMD_EACH(GATHER_PART)};
+}
+
 KERNEL_INLINE void pack_store_strided(scalar *to, int64_t stride, pack a, int count) {
     if (stride == 1)
         pack_store(to, a, count);

@@ -40,6 +40,23 @@ typedef float narrow;
 #define KERNEL_INLINE MPS_INLINE
 #endif
 
+/* One that the host calls rather than inlines, as its many copies would be slow to compile. */
+#ifdef __CUDACC__
+#define KERNEL_OUTLINE KERNEL_INLINE
+#else
+#define KERNEL_OUTLINE static __attribute__((noinline, unused))
+#endif
+
+/* Go before a short loop of constant length: one over an array of packs that belongs in registers,
+ * and one over lanes that the compiler is to vectorise. */
+#ifdef __CUDACC__
+#define KERNEL_UNROLL _Pragma("unroll")
+#define KERNEL_SIMD KERNEL_UNROLL
+#else
+#define KERNEL_UNROLL _Pragma("GCC unroll 16")
+#define KERNEL_SIMD _Pragma("omp simd")
+#endif
+
 /* A real scalar drops `im`. */
 MPS_INLINE scalar scalar_make(double re, double im) {
 #if SCALAR_IS_COMPLEX

@@ -65,6 +65,10 @@ MPS_INLINE simd simd_splat(real value) {
 }
 
 MPS_INLINE simd simd_select(simd_bits mask, simd yes, simd no) {
+#if SIMD_BYTES == 16 && defined(__SSE2__) && SCALAR_IS_DOUBLE
+    /* Hides where the mask came from: GCC 12 crashes on some selects of 64-bit lanes for SSE2. */
+    __asm__("" : "+x"(mask));
+#endif
     return (simd)((mask & (simd_bits)yes) | (~mask & (simd_bits)no));
 }
 

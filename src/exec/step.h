@@ -25,6 +25,11 @@
 
 #include "exec/context.h"
 
+enum {
+    STEP_MAX_PACKS = 12, /* of factors, and of loads */
+    STEP_MAX_TERMS = 8
+};
+
 /* Joins totals in place with those of other processes. They are scalars where the context computes:
  * `sums` to add, followed by `maxima`. Skipped packs give zeros. */
 typedef struct mps_all_reduce {
@@ -54,11 +59,6 @@ typedef struct step_at {
     int count;
 } step_at;
 
-enum {
-    STEP_MAX_PACKS = 12, /* of factors, and of loads */
-    STEP_MAX_TERMS = 8
-};
-
 /* Name these in this order, as nvcc insists. */
 typedef struct step_counts {
     int factors, loads, sums, maxima;
@@ -87,6 +87,9 @@ typedef mps_status step_launch(mps_context *, const step_plan *, step_pass, cons
 #define step_no_begin(args, at, factors) ((void)(args), (void)(at), (void)(factors), true)
 #define step_no_load(args, at, loaded) ((void)(args), (void)(at), (void)(loaded))
 #define step_no_end step_no_load
+
+/* Follows the name of a parameter that a hook has no use for. */
+#define STEP_UNUSED __attribute__((unused))
 
 MPS_INLINE int step_terms(step_counts counts) {
     return counts.sums + counts.maxima;

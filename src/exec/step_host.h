@@ -79,8 +79,8 @@ static inline int64_t step_slices(const mps_context *context, const mps_step *sh
 }
 
 /* Panel number `index`, counting through members, columns and then slices. It may be empty. */
-static inline void step_find(step_panel *panel, const step_plan *plan, const step_cut *cut,
-                             int64_t index) {
+KERNEL_OUTLINE void step_find(step_panel *panel, const step_plan *plan, const step_cut *cut,
+                              int64_t index) {
     const mps_step *shape = &plan->shape;
     const int64_t within = index % cut->per_column;
     const int64_t tile = within / cut->per_tile * cut->tile;
@@ -100,7 +100,7 @@ MPS_INLINE step_at step_pack_at(const step_panel *panel, int index) {
 }
 
 /* Joins flat rows into a whole number of packs, and repeats the factors to match. */
-static inline void step_fold(step_panel *panel, step_counts counts) {
+KERNEL_OUTLINE void step_fold(step_panel *panel, step_counts counts) {
     const int members = panel->at.count;
     int fold = PACK_LANES / (int)mps_min(members & -members, PACK_LANES);
     while (fold * members < STEP_LEAST_PACKS * PACK_LANES)
@@ -120,7 +120,7 @@ static inline void step_fold(step_panel *panel, step_counts counts) {
 }
 
 /* Total `term` of a pack of members, over the rows that were folded together. */
-static inline pack step_unfold(step_panel *panel, step_counts counts, int term, int index) {
+KERNEL_OUTLINE pack step_unfold(step_panel *panel, step_counts counts, int term, int index) {
     const scalar *lanes = (const scalar *)(step_total(panel, counts, term) + index);
     const int count = step_pack_at(panel, index).count;
     pack total = pack_load(lanes, count);
@@ -152,15 +152,27 @@ KERNEL_INLINE void step_visit(step_panel *panel, step_counts counts, step_load *
     pack terms[STEP_MAX_TERMS];
     if (!panel->live[index])
         return;
+    KERNEL_UNROLL
     for (int factor = 0; factor < counts.factors; factor++)
         factors[factor] = step_factor(panel, counts, factor)[index];
     load(args, at, loaded);
     body(args, at, factors, loaded, terms);
+    KERNEL_UNROLL
     for (int term = 0; term < step_terms(counts); term++) {
         pack *block = step_block(panel, counts, term) + index;
         *block = step_join(counts, term, *block,
                            pack_select(mask_first(at.count), terms[term], (pack){0}));
     }
+}
+
+/* Moves the block's sums into the totals. */
+KERNEL_OUTLINE void step_restart(step_panel *panel, step_counts counts, int packs) {
+    for (int term = 0; term < step_terms(counts); term++)
+        for (int index = 0; index < packs; index++) {
+            pack *total = step_total(panel, counts, term) + index;
+            *total = step_join(counts, term, *total, step_block(panel, counts, term)[index]);
+            step_block(panel, counts, term)[index] = pack_zero();
+        }
 }
 
 KERNEL_INLINE void step_sweep(step_panel *panel, step_counts counts, step_load *load,
@@ -182,18 +194,14 @@ KERNEL_INLINE void step_sweep(step_panel *panel, step_counts counts, step_load *
             if (at.count)
                 step_visit(panel, counts, load, body, args, at, index);
         }
-        for (int term = 0; term < step_terms(counts); term++)
-            for (int index = 0; index < packs; index++) {
-                pack *total = step_total(panel, counts, term) + index;
-                *total = step_join(counts, term, *total, step_block(panel, counts, term)[index]);
-                step_block(panel, counts, term)[index] = pack_zero();
-            }
+        if (step_terms(counts) > 0)
+            step_restart(panel, counts, packs);
     }
 }
 
 /* Total `term` of a pack of members, over the slices. */
-static inline pack step_join_slices(const step_plan *plan, step_counts counts, int term,
-                                    step_at at) {
+KERNEL_OUTLINE pack step_join_slices(const step_plan *plan, step_counts counts, int term,
+                                     step_at at) {
     pack total = pack_zero();
     for (int64_t slice = 0; slice < plan->slices; slice++)
         total = step_join(counts, term, total,

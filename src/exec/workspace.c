@@ -34,6 +34,15 @@ mps_status mps_workspace_take(mps_context *context, mps_space space, int64_t cou
     return MPS_SUCCESS;
 }
 
+mps_status mps_workspace_send(mps_context *context, int64_t count, size_t size, void **block) {
+    if (!mps_on_gpu(context))
+        return MPS_SUCCESS;
+    const void *from = *block;
+    MPS_TRY(mps_workspace_take(context, MPS_SPACE_DEVICE, count, size, block));
+    return mps_memory_copy(context, *block, MPS_SPACE_DEVICE, from, MPS_SPACE_HOST,
+                           (size_t)count * size);
+}
+
 void mps_memory_trim(mps_context *context) {
     for (int side = 0; context && side < 2; side++)
         for (int depth = context->workspace.top.depth[side]; depth < MPS_WORKSPACE_DEPTH; depth++)

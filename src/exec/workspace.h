@@ -37,9 +37,28 @@ void mps_workspace_rewind(mps_context *context, mps_mark mark);
 mps_status mps_workspace_take(mps_context *context, mps_space space, int64_t count, size_t size,
                               void **block);
 
+/* Points `*block`, a host array, at its twin where the context computes: a copy in the workspace on
+ * a GPU, and itself on the host. */
+mps_status mps_workspace_send(mps_context *context, int64_t count, size_t size, void **block);
+
 MPS_END_C
 
 #define MPS_TAKE(context, space, count, pointer)                                                   \
     mps_workspace_take(context, space, count, sizeof **(pointer), (void **)(pointer))
+#define MPS_SEND(context, count, pointer)                                                          \
+    mps_workspace_send(context, count, sizeof **(pointer), (void **)(pointer))
+
+/* The status of a call that takes blocks, after giving them back. A NULL context is an error. */
+#define MPS_IN_WORKSPACE(context, call)                                                            \
+    __extension__({                                                                                \
+        mps_context *const owner_ = (context);                                                     \
+        mps_status status_ = MPS_ERROR_ARGUMENT;                                                   \
+        if (owner_) {                                                                              \
+            const mps_mark mark_ = mps_workspace_mark(owner_);                                     \
+            status_ = (call);                                                                      \
+            mps_workspace_rewind(owner_, mark_);                                                   \
+        }                                                                                          \
+        status_;                                                                                   \
+    })
 
 #endif

@@ -1,7 +1,15 @@
 mps_add_sources(
+  ensemble.c
   functions.c
   members.c
   share.c
+  sweep.c
+  total.c
+  update.c
   vector.c
 )
-mps_add_host_kernels(kernels/functions.c)
+mps_add_host_kernels(
+  kernels/functions.c
+  kernels/total.c
+  kernels/update.c
+)

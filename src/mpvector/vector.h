@@ -50,6 +50,11 @@ static inline mps_operand mps_operand_of(const mps_vector *vector) {
     return operand;
 }
 
+static inline bool mps_operands_coincide(const mps_operand *a, const mps_operand *b) {
+    return a->data == b->data && a->row_stride == b->row_stride &&
+           a->column_stride == b->column_stride && a->member_stride == b->member_stride;
+}
+
 MPS_INLINE bool mps_factor_equals(const mps_factor *factor, double value) {
     return !factor->each.data && factor->re == value && factor->im == 0;
 }

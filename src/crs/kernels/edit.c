@@ -1,0 +1,124 @@
+/* Sums, diagonals, scalings and Dirichlet rows, on any stored form. */
+#include "crs/kernels/edit.h"
+#include "crs/accessor.h"
+#include "mpvector/operand.h"
+
+/* An entry of a matrix whose one member may broadcast. Entry -1 is zero. */
+KERNEL_OUTLINE pack input_entry(const mps_values *values, int64_t entry, int64_t member,
+                                int count) {
+    if (entry < 0)
+        return pack_zero();
+    const bool broadcasts = PACK_LANES > 1 && values->members == 1;
+    const pack value =
+        entry_load(values, entry, values->members == 1 ? 0 : member, broadcasts ? 1 : count);
+    return broadcasts ? pack_splat(pack_get(value, 0)) : value;
+}
+
+/* The slot that stores an entry, or a negative number if its mirror image is stored instead. */
+KERNEL_INLINE int64_t own_slot(const mps_edit *job, int64_t entry) {
+    return job->a.slot_of ? job->a.slot_of[entry] : entry;
+}
+
+/* slot = term + beta slot */
+KERNEL_INLINE void update_slot(const mps_edit *job, int64_t slot, step_at at, pack term) {
+    if (!mps_factor_equals(&job->beta, 0))
+        term = factor_madd(factor_read(&job->beta, at),
+                           slot_load(&job->a, slot, at.member, at.count), term);
+    slot_store(&job->a, slot, at.member, term, at.count);
+}
+
+KERNEL_INLINE void add_body(const mps_edit *job, int64_t slot, int64_t member, int count) {
+    const step_at at = {0, 0, member, count};
+    const int64_t place = job->pairs ? job->pairs[slot].lower : slot;
+    const int64_t entry = job->map ? job->map[place] : place;
+    if (entry < 0 && mps_factor_equals(&job->beta, 1))
+        return;
+    const pack x = input_entry(&job->x, entry, member, count);
+    update_slot(job, slot, at, entry < 0 ? x : factor_times(factor_read(&job->alpha, at), x));
+}
+MPS_LANES_KERNEL(add, mps_edit)
+
+/* Both matrices store this variant's scalars. */
+KERNEL_INLINE void gather_body(const mps_edit *job, int64_t slot, int64_t member, int count) {
+    scalar lanes[PACK_LANES] = {0};
+    for (int lane = 0; lane < count; lane++) {
+        const mps_lane from = mps_values_lane(&job->x, job->map[member + lane]);
+        lanes[lane] = ((const scalar *)job->x.data)[from.offset + slot * from.stride];
+    }
+    slot_store(&job->a, slot, member, pack_load(lanes, count), count);
+}
+MPS_LANES_KERNEL(gather, mps_edit)
+
+KERNEL_INLINE void get_diagonal_body(const mps_edit *job, int64_t row, int64_t member, int count) {
+    const step_at at = {row, 0, member, count};
+    operand_write(&job->left, at,
+                  input_entry(&job->a, mps_csr_find(&job->csr, row, row), member, count));
+}
+MPS_LANES_KERNEL(get_diagonal, mps_edit)
+
+KERNEL_INLINE void set_diagonal_body(const mps_edit *job, int64_t row, int64_t member, int count) {
+    const step_at at = {row, 0, member, count};
+    update_slot(job, own_slot(job, mps_csr_find(&job->csr, row, row)), at,
+                factor_read(&job->alpha, at));
+}
+MPS_LANES_KERNEL(set_diagonal, mps_edit)
+
+KERNEL_INLINE void scale_sides_body(const mps_edit *job, int64_t row, int64_t member, int count) {
+    step_at at = {row, 0, member, count};
+    const pack left = job->left.data ? operand_read(&job->left, at) : pack_zero();
+    const int64_t end = job->csr.row_offsets[row + 1];
+    for (int64_t entry = job->csr.row_offsets[row]; entry < end; entry++) {
+        const int64_t slot = own_slot(job, entry);
+        if (slot < 0)
+            return;
+        pack value = slot_load(&job->a, slot, member, count);
+        at.row = job->csr.column_indices[entry];
+        if (job->left.data)
+            value = pack_mul(left, value);
+        if (job->right.data)
+            value = pack_mul(value, operand_read(&job->right, at));
+        slot_store(&job->a, slot, member, value, count);
+    }
+}
+MPS_LANES_KERNEL(scale_sides, mps_edit)
+
+/* b_i = g_i in a fixed row. Where columns are cleared too, b_i -= sum of a_ij g_j in the others. */
+KERNEL_INLINE void fix_rhs_body(const mps_edit *job, int64_t row, int64_t member, int count) {
+    for (int64_t column = 0; column < job->columns; column++) {
+        const step_at at = {row, column, member, count};
+        step_at given = {job->map[row], column, member, count};
+        if (given.row >= 0) {
+            operand_write(&job->right, at,
+                          job->left.data ? operand_read(&job->left, given) : pack_zero());
+            continue;
+        }
+        if (!job->keeps_symmetry || !job->left.data)
+            return;
+        pack b = operand_read(&job->right, at);
+        for (int64_t entry = job->csr.row_offsets[row]; entry < job->csr.row_offsets[row + 1];
+             entry++) {
+            given.row = job->map[job->csr.column_indices[entry]];
+            if (given.row >= 0)
+                b = factor_madd(pack_neg(operand_read(&job->left, given)),
+                                input_entry(&job->a, entry, member, count), b);
+        }
+        operand_write(&job->right, at, b);
+    }
+}
+MPS_LANES_KERNEL(fix_rhs, mps_edit)
+
+KERNEL_INLINE void fix_rows_body(const mps_edit *job, int64_t row, int64_t member, int count) {
+    const bool is_fixed = job->map[row] >= 0;
+    if (!is_fixed && !job->keeps_symmetry)
+        return;
+    for (int64_t entry = job->csr.row_offsets[row]; entry < job->csr.row_offsets[row + 1];
+         entry++) {
+        const int32_t column = job->csr.column_indices[entry];
+        if ((is_fixed || job->map[column] >= 0) && own_slot(job, entry) >= 0)
+            slot_store(&job->a, own_slot(job, entry), member, pack_real(column == row), count);
+    }
+}
+MPS_LANES_KERNEL(fix_rows, mps_edit)
+
+MPS_KERNEL_TABLE(mps_edit_kernels) = {add,         gather,  get_diagonal, set_diagonal,
+                                      scale_sides, fix_rhs, fix_rows};

@@ -1,0 +1,132 @@
+/* Assembly plans: the triplets sorted as a graph's inputs are, and the slot that each sum goes to.
+ */
+#include "crs/kernels/transfer.h"
+#include "crs/pattern.h"
+#include "crs/union.h"
+#include <mpsparse/plan.h>
+#include <string.h>
+
+struct mps_plan {
+    mps_graph *graph;
+    bool is_halved;
+    int64_t inputs;
+    mps_scatter scatter; /* owns its arrays */
+};
+
+void mps_plan_destroy(mps_plan *plan) {
+    if (!plan)
+        return;
+    mps_context *context = plan->graph->context;
+    mps_memory_free(context, (void *)plan->scatter.sources.offsets);
+    mps_memory_free(context, (void *)plan->scatter.sources.list);
+    mps_memory_free(context, (void *)plan->scatter.pairs);
+    mps_memory_free(context, (void *)plan->scatter.targets);
+    mps_graph_destroy(plan->graph);
+    mps_memory_free(context, plan);
+}
+
+/* Hands a host array to the plan where the context computes. */
+static mps_status keep(mps_context *context, const void *array, int64_t count, size_t size,
+                       void *kept) {
+    if (!array)
+        return MPS_SUCCESS;
+    return mps_memory_clone(context, "assembly plan", context->space, (size_t)count * size, array,
+                            MPS_SPACE_HOST, kept);
+}
+
+/* Turns the entries in `targets` into slots, in order, and pairs each with its given entry. */
+static mps_status fold(const mps_crs *matrix, const mps_csr *given, int32_t *targets,
+                       mps_scatter *scatter) {
+    mps_context *context = matrix->context;
+    const int64_t entries = matrix->graph->host.entries;
+    int32_t *slot_of = NULL;
+    mps_pair *pairs = NULL;
+    MPS_TRY(MPS_TAKE(context, MPS_SPACE_HOST, entries, &slot_of));
+    MPS_TRY(MPS_TAKE(context, MPS_SPACE_HOST, matrix->values.slots, &pairs));
+    MPS_TRY(mps_memory_copy(context, slot_of, MPS_SPACE_HOST, matrix->values.slot_of,
+                            context->space, (size_t)entries * sizeof *slot_of));
+    memset(pairs, -1, (size_t)matrix->values.slots * sizeof *pairs);
+    bool has_lower = false;
+    for (int64_t row = 0; row < given->rows; row++)
+        for (int64_t entry = given->row_offsets[row]; entry < given->row_offsets[row + 1];
+             entry++) {
+            const int32_t column = given->column_indices[entry];
+            mps_pair *pair = &pairs[mps_slot_in(slot_of[targets[entry]])];
+            *(column <= row ? &pair->lower : &pair->upper) = (int32_t)entry;
+            if (column == row)
+                pair->upper = pair->lower;
+            has_lower |= column < row;
+        }
+    scatter->count = 0;
+    for (int32_t slot = 0; slot < matrix->values.slots; slot++)
+        if (pairs[slot].lower >= 0 || (pairs[slot].upper >= 0 && !has_lower)) {
+            pairs[scatter->count] = pairs[slot];
+            targets[scatter->count++] = slot;
+        }
+    return keep(context, pairs, scatter->count, sizeof *pairs, &scatter->pairs);
+}
+
+static mps_status fill_plan(const mps_crs *matrix, const mps_sorted *sorted, mps_plan *plan) {
+    mps_context *context = matrix->context;
+    const mps_csr *given = &sorted->csr;
+    mps_scatter *scatter = &plan->scatter;
+    int32_t *targets = NULL;
+    MPS_TRY(MPS_TAKE(context, MPS_SPACE_HOST, given->entries, &targets));
+    MPS_TRY(mps_csr_locate_checked(context, &matrix->graph->host, given, targets));
+    scatter->count = given->entries;
+    if (plan->is_halved)
+        MPS_TRY(fold(matrix, given, targets, scatter));
+    if (scatter->count < matrix->values.slots)
+        MPS_TRY(keep(context, targets, scatter->count, sizeof *targets, &scatter->targets));
+    MPS_TRY(keep(context, sorted->sources.offsets, given->entries + 1, sizeof(int32_t),
+                 &scatter->sources.offsets));
+    return keep(context, sorted->sources.list, plan->inputs, sizeof(int32_t),
+                &scatter->sources.list);
+}
+
+mps_status mps_plan_create(const mps_crs *matrix, const mps_pattern *triplets, mps_plan **plan) {
+    if (!matrix)
+        return MPS_ERROR_ARGUMENT;
+    mps_context *context = matrix->context;
+    MPS_REQUIRE(context, plan);
+    *plan = NULL;
+    MPS_REQUIRE(context, triplets);
+    MPS_TRY(mps_crs_check_not_affine(matrix, "assembled values"));
+    MPS_TRY(mps_crs_check_shape(matrix, "the triplets are", triplets->rows, triplets->columns));
+    mps_sorted sorted;
+    int64_t place[2];
+    if (mps_pattern_find_stray(triplets, place))
+        return mps_fail_outside(context, place[0], place[1]);
+    MPS_TRY(mps_pattern_sort(context, triplets, &sorted));
+    mps_plan *made = NULL;
+    mps_status status = MPS_ALLOCATE(context, "assembly plan", MPS_SPACE_HOST, 1, &made);
+    if (status == MPS_SUCCESS) {
+        *made = (mps_plan){.graph = mps_graph_retain(matrix->graph),
+                           .is_halved = mps_form_is_halved(matrix->form),
+                           .inputs = triplets->inputs};
+        status = MPS_IN_WORKSPACE(context, fill_plan(matrix, &sorted, made));
+    }
+    mps_sorted_free(context, &sorted);
+    if (status == MPS_SUCCESS)
+        *plan = made;
+    else
+        mps_plan_destroy(made);
+    return status;
+}
+
+mps_status mps_plan_assemble(const mps_plan *plan, mps_plan_mode mode, const mps_view *values,
+                             mps_crs *matrix) {
+    if (!matrix)
+        return MPS_ERROR_ARGUMENT;
+    mps_context *context = matrix->context;
+    MPS_REQUIRE(context, plan);
+    if ((unsigned)mode > MPS_PLAN_ADD)
+        return MPS_FAIL(context, MPS_ERROR_ARGUMENT, "%d is not a mode of assembly", (int)mode);
+    MPS_TRY(mps_crs_check_not_affine(matrix, "assembled values"));
+    if (plan->graph != matrix->graph || plan->is_halved != mps_form_is_halved(matrix->form))
+        return MPS_FAIL(context, MPS_ERROR_ARGUMENT, "the plan was made for another %s",
+                        plan->graph != matrix->graph ? "graph" : "form");
+    mps_scatter scatter = plan->scatter;
+    scatter.adds = mode == MPS_PLAN_ADD;
+    return mps_crs_scatter(matrix, &scatter, plan->inputs, values);
+}
