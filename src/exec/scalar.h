@@ -54,7 +54,7 @@ typedef float narrow;
 #define KERNEL_SIMD KERNEL_UNROLL
 #else
 #define KERNEL_UNROLL _Pragma("GCC unroll 16")
-#define KERNEL_SIMD _Pragma("omp simd")
+#define KERNEL_SIMD _Pragma("omp simd simdlen(16)")
 #endif
 
 /* A real scalar drops `im`. */

@@ -96,6 +96,8 @@ MPS_INLINE simd simd_load(const real *from, int count) {
         memcpy(&value, from, sizeof value);
         return value;
     }
+    if (__builtin_constant_p(count) && count == 1)
+        return (simd){from[0]};
 #if SIMD_BYTES == 64
     value = SIMD_BY_TYPE(_mm512_maskz_loadu_pd, _mm512_maskz_loadu_ps)((1U << count) - 1, from);
 #elif SIMD_BYTES == 32
@@ -110,6 +112,10 @@ MPS_INLINE simd simd_load(const real *from, int count) {
 MPS_INLINE void simd_store(real *to, simd value, int count) {
     if (simd_is_whole(count)) {
         memcpy(to, &value, sizeof value);
+        return;
+    }
+    if (__builtin_constant_p(count) && count == 1) {
+        to[0] = value[0];
         return;
     }
 #if SIMD_BYTES == 64

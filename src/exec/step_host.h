@@ -1,16 +1,16 @@
 /* MPS_STEP_KERNEL on the host. A thread streams through the rows of one panel of members at a time,
- * with the panel's factors and totals in arrays that stay in the first-level cache. */
+ * with the panel's factors and totals in arrays that stay in the cache. */
 #ifndef MPS_EXEC_STEP_HOST_H
 #define MPS_EXEC_STEP_HOST_H
 
 #include "exec/launch.h"
 
 enum {
-    /* The widest panel: runs of a page keep the prefetchers going. */
-    STEP_PANEL_BYTES = 4096,
+    /* The widest panel: longer runs suit the prefetchers, shorter ones the cached arrays. */
+    STEP_PANEL_BYTES = 16 << 10,
     STEP_PANEL_PACKS = STEP_PANEL_BYTES / SIMD_BYTES,
     /* The stack that a panel's arrays may take. */
-    STEP_ROOM_PACKS = (48 << 10) / SIMD_BYTES,
+    STEP_ROOM_PACKS = (96 << 10) / SIMD_BYTES,
     /* Flat rows are joined until they hold this many packs, to hide the latency of the sums. */
     STEP_LEAST_PACKS = 8,
     /* Sums restart after this many rows, so that small terms are not lost against a long total. */

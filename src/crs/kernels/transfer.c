@@ -130,4 +130,9 @@ KERNEL_INLINE void check_mirrors_body(const mps_transfer *job, int64_t slot, int
 }
 MPS_LANES_KERNEL(check_mirrors, mps_transfer)
 
+#ifdef __CUDACC__
 MPS_KERNEL_TABLE(mps_transfer_kernels) = {get_values, set_values, check_mirrors};
+#else
+#include "crs/kernels/scatter_host.h"
+MPS_KERNEL_TABLE(mps_transfer_kernels) = {get_values, scatter_on_host, check_mirrors};
+#endif
