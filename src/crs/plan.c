@@ -34,7 +34,15 @@ static mps_status keep(mps_context *context, const void *array, int64_t count, s
                             MPS_SPACE_HOST, kept);
 }
 
-/* Turns the entries in `targets` into slots, in order, and pairs each with its given entry. */
+static bool has_lower_entries(const mps_csr *csr) {
+    for (int64_t row = 0; row < csr->rows; row++)
+        if (csr->row_offsets[row] < csr->row_offsets[row + 1] &&
+            csr->column_indices[csr->row_offsets[row]] < row)
+            return true;
+    return false;
+}
+
+/* Keeps the given entries of one triangle, and turns their entries in `targets` into slots. */
 static mps_status fold(const mps_crs *matrix, const mps_csr *given, int32_t *targets,
                        mps_scatter *scatter) {
     mps_context *context = matrix->context;
@@ -42,26 +50,20 @@ static mps_status fold(const mps_crs *matrix, const mps_csr *given, int32_t *tar
     int32_t *slot_of = NULL;
     mps_pair *pairs = NULL;
     MPS_TRY(MPS_TAKE(context, MPS_SPACE_HOST, entries, &slot_of));
-    MPS_TRY(MPS_TAKE(context, MPS_SPACE_HOST, matrix->values.slots, &pairs));
+    MPS_TRY(MPS_TAKE(context, MPS_SPACE_HOST, given->entries, &pairs));
     MPS_TRY(mps_memory_copy(context, slot_of, MPS_SPACE_HOST, matrix->values.slot_of,
                             context->space, (size_t)entries * sizeof *slot_of));
-    memset(pairs, -1, (size_t)matrix->values.slots * sizeof *pairs);
-    bool has_lower = false;
+    const bool takes_lower = has_lower_entries(given);
+    scatter->count = 0;
     for (int64_t row = 0; row < given->rows; row++)
-        for (int64_t entry = given->row_offsets[row]; entry < given->row_offsets[row + 1];
+        for (int32_t entry = (int32_t)given->row_offsets[row]; entry < given->row_offsets[row + 1];
              entry++) {
             const int32_t column = given->column_indices[entry];
-            mps_pair *pair = &pairs[mps_slot_in(slot_of[targets[entry]])];
-            *(column <= row ? &pair->lower : &pair->upper) = (int32_t)entry;
-            if (column == row)
-                pair->upper = pair->lower;
-            has_lower |= column < row;
-        }
-    scatter->count = 0;
-    for (int32_t slot = 0; slot < matrix->values.slots; slot++)
-        if (pairs[slot].lower >= 0 || (pairs[slot].upper >= 0 && !has_lower)) {
-            pairs[scatter->count] = pairs[slot];
-            targets[scatter->count++] = slot;
+            if (column > row && takes_lower)
+                break;
+            pairs[scatter->count] =
+                (mps_pair){column <= row ? entry : -1, column >= row ? entry : -1};
+            targets[scatter->count++] = mps_slot_in(slot_of[targets[entry]]);
         }
     return keep(context, pairs, scatter->count, sizeof *pairs, &scatter->pairs);
 }
@@ -76,7 +78,7 @@ static mps_status fill_plan(const mps_crs *matrix, const mps_sorted *sorted, mps
     scatter->count = given->entries;
     if (plan->is_halved)
         MPS_TRY(fold(matrix, given, targets, scatter));
-    if (scatter->count < matrix->values.slots)
+    if (plan->is_halved || scatter->count < matrix->values.slots)
         MPS_TRY(keep(context, targets, scatter->count, sizeof *targets, &scatter->targets));
     MPS_TRY(keep(context, sorted->sources.offsets, given->entries + 1, sizeof(int32_t),
                  &scatter->sources.offsets));
