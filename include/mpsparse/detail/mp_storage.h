@@ -92,6 +92,7 @@ MPS_INLINE int64_t MPS_FN(length)(MPS_MP v) {
 MPS_INLINE MPS_SCALAR MPS_FN(peek)(MPS_MP v, uint32_t s) {
     if (v.layout.storage == MPS_MP_CONSTANT)
         return v.constant;
+    /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): without data, the length is 0. */
     return v.data[mps_mp_offset(v.layout, s)];
 }
 
