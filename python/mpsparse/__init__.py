@@ -7,9 +7,11 @@ from ._context import free_workspace, get_num_threads, set_num_threads
 from ._io import mmread, mmwrite
 from ._matrix import CrsMatrix
 from ._operator import Operator
+from ._plan import AssemblyPlan
 from ._stack import affine, stack
 
 __all__ = [
+    "AssemblyPlan",
     "CrsMatrix",
     "Operator",
     "affine",

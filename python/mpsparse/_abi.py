@@ -37,6 +37,7 @@ MPS_INDEX_32, MPS_INDEX_64 = range(2)
 MPS_FORM_GENERAL, MPS_FORM_SYMMETRIC, MPS_FORM_HERMITIAN, MPS_FORM_AFFINE = range(4)
 MPS_ORDER_INPUTS, MPS_ORDER_ENTRIES = range(2)
 MPS_OP_NONE, MPS_OP_TRANSPOSE, MPS_OP_ADJOINT, MPS_OP_CONJUGATE = range(4)
+MPS_PLAN_REPLACE, MPS_PLAN_ADD = range(2)
 MPS_FILE_FORMAT_AUTO, MPS_FILE_COORDINATE, MPS_FILE_ARRAY = range(3)
 MPS_FILE_FIELD_AUTO, MPS_FILE_REAL, MPS_FILE_COMPLEX, MPS_FILE_INTEGER, MPS_FILE_PATTERN = range(5)
 (
@@ -154,6 +155,15 @@ class mps_crs_info(Structure):
 
 class mps_host_matrix(Structure):
     _fields_ = (("pattern", mps_pattern), ("dtype", c_int), ("values", c_void_p))
+
+
+class mps_dirichlet(Structure):
+    _fields_ = (
+        ("count", c_int64),
+        ("rows", c_void_p),
+        ("values", c_void_p),
+        ("keep_symmetry", c_bool),
+    )
 
 
 class mps_read_options(Structure):

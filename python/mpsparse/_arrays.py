@@ -47,8 +47,14 @@ def converted(array: Array, dtype: DType) -> Array:
     return np.broadcast_to(distinct.astype(dtype, order="F"), array.shape)
 
 
-def as_scalars(name: str, data: ArrayLike) -> Array:
-    """`data` as an array of a scalar type, copied only if a view cannot describe it."""
+def as_scalars(name: str, data: ArrayLike, beside: DType | None = None) -> Array:
+    """`data` as an array of a scalar type, copied only if a view cannot describe it.
+
+    As in NumPy, a Python number takes the precision of the type that it stands `beside`.
+    """
+    if beside is not None and type(data) in (int, float, complex):
+        lowest = np.complex64 if isinstance(data, complex) else np.float32
+        return np.asarray(data, np.promote_types(np.finfo(beside).dtype, lowest))
     array = np.asarray(data)
     if array.dtype not in SCALAR_CODES:
         return converted(array, _computed_type(name, array.dtype))
@@ -88,12 +94,32 @@ def as_count(name: str, value: int) -> int:
     return count
 
 
-def as_member(index: int, members: int) -> int:
-    """A member's number, counted from the end if negative."""
-    member = operator.index(index)
-    if not -members <= member < members:
-        raise IndexError(f"member {member} is out of range for {members} members")
-    return member % members
+def as_position(name: str, index: int, count: int) -> int:
+    """One of `count` members or rows, counted from the end if negative."""
+    position = operator.index(index)
+    if not -count <= position < count:
+        raise IndexError(f"{name} {position} is out of range for {count} {name}s")
+    return position % count
+
+
+def as_chosen(name: str, key: ArrayLike, count: int) -> Array:
+    """The 64-bit positions that a mask or a list of positions names."""
+    array = np.asarray(key)
+    if array.dtype == bool:
+        if array.shape != (count,):
+            raise IndexError(f"the mask has shape {array.shape}, but there are {count} {name}s")
+        array = np.flatnonzero(array)
+    chosen = as_indices(f"the list of {name}s", array).astype(np.int64)
+    if chosen.size:
+        as_position(name, chosen.min(), count)
+        as_position(name, chosen.max(), count)
+        chosen %= count
+    return chosen
+
+
+def check_no_loss(name: str, source: DType, target: DType) -> None:
+    if source.kind == "c" and target.kind != "c":
+        raise TypeError(f"{name} is {source}, and {target} would drop the imaginary part")
 
 
 def as_choice(name: str, word: object, codes: Mapping[Any, int]) -> int:

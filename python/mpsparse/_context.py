@@ -64,11 +64,15 @@ class Context:
 
 
 class Handle(c_void_p):
-    """Owns the C object that a call creates in it. Like any C pointer, it cannot be copied."""
+    """Owns the C object that a call creates in it."""
 
     def __init__(self, context: Context, destroy: Callable[["Handle"], None]) -> None:
         self.context = context
         self._destroy = destroy
+
+    def __reduce__(self) -> NoReturn:
+        # ctypes would copy the pointer, and both copies would free the object.
+        raise TypeError("an object of the C library cannot be copied or pickled")
 
     def __del__(self, exiting: Callable[[], bool] = sys.is_finalizing) -> None:
         # At exit, other finalisers may still want the object, and the system frees it anyway.

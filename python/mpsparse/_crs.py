@@ -8,7 +8,7 @@ from numpy.typing import DTypeLike
 from . import _abi as abi
 from ._arrays import SCALAR_CODES, SCALAR_TYPES, Array, DType, view_of
 from ._context import Context, Handle
-from ._graph import read_csr
+from ._graph import Pattern, read_csr
 from ._library import lib
 
 FORMS = {
@@ -54,7 +54,9 @@ class Crs(Handle):
         self.dtype = SCALAR_TYPES[info.dtype]
         self.form: int = info.form
         self.float_storage: bool = info.float_storage
+        self.is_halved = info.form in (abi.MPS_FORM_SYMMETRIC, abi.MPS_FORM_HERMITIAN)
         self.order = order
+        self.origin = object(), 0  # whose values these are, and from which member on
         self._csr: tuple[Array, Array] | None = None
         self._widened: dict[DType, tuple[int, Crs]] = {}
 
@@ -75,6 +77,16 @@ class Crs(Handle):
     def derive(self, create: Callable[..., int], *arguments: object) -> "Crs":
         """The matrix that `create(self, *arguments, &matrix)` makes from this one alone."""
         return Crs(self.context, create, self, *arguments, order=self.order)
+
+    def range(self, first: int, count: int) -> "Crs":
+        """Members that share this matrix's values."""
+        part = self.derive(lib.mps_crs_range, first, count)
+        part.origin = self.origin[0], self.origin[1] + first
+        return part
+
+    def gather(self, chosen: Array) -> "Crs":
+        """A copy of the members in a contiguous array of int64."""
+        return self.derive(lib.mps_crs_gather, len(chosen), chosen.ctypes.data)
 
     def convert(self, dtype: DType, form: int | None = None) -> "Crs":
         """A copy with the same storage."""
@@ -105,3 +117,14 @@ class Crs(Handle):
         if len(values) != members:
             values = np.broadcast_to(values, (members, values.shape[1]))
         self.context.call(lib.mps_crs_set_members, self, 0, order, view_of(values.T))
+
+
+def create_crs(
+    context: Context, pattern: Pattern, values: Array, options: abi.mps_crs_options
+) -> Crs:
+    """A matrix with `values`, (S, inputs), in the order of the pattern's inputs."""
+    pattern.check_values(values)
+    graph = pattern.create_graph(context)
+    crs = Crs(context, lib.mps_crs_create, graph, len(values), options, order=abi.MPS_ORDER_INPUTS)
+    crs.set_values(values, crs.order)
+    return crs

@@ -6,11 +6,11 @@ from ctypes import c_char_p
 from numpy.typing import DTypeLike
 
 from . import _abi as abi
-from ._arrays import as_choice, as_member, as_scalar_type
+from ._arrays import as_choice, as_position, as_scalar_type
 from ._context import context_for
 from ._crs import Crs, crs_options, form_of
 from ._library import lib
-from ._matrix import CrsMatrix
+from ._matrix import CrsMatrix, crs_of
 
 Path = str | bytes | os.PathLike[str] | os.PathLike[bytes]
 
@@ -77,8 +77,7 @@ def mmwrite(
     `format`, `field` and `symmetry` are the words of the file's banner. The last two follow the
     matrix's type and form by default; one that the values do not have is a ValueError.
     """
-    if not isinstance(matrix, CrsMatrix):
-        raise TypeError(f"matrix must be a CrsMatrix, not {type(matrix).__name__}")
+    crs = crs_of(matrix)
     name = _c_string("the path", os.fsencode(path))
     options = abi.mps_write_options(
         as_choice("format", format, _FORMATS),
@@ -86,5 +85,6 @@ def mmwrite(
         as_choice("symmetry", symmetry, _SYMMETRIES),
         None if comment is None else _c_string("the comment", str.encode(comment)),
     )
-    crs = matrix._crs
-    crs.context.call(lib.mps_crs_write, crs, as_member(member, len(matrix)), name, options)
+    crs.context.call(
+        lib.mps_crs_write, crs, as_position("member", member, len(matrix)), name, options
+    )

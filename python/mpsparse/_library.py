@@ -43,6 +43,20 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "mps_crs_get_members": (_status, _handle, c_int64, _view),
     "mps_crs_set_coefficients": (_status, _handle, _view),
     "mps_crs_apply": (_status, _handle, c_int, _coefficient, _view, _coefficient, _view, c_void_p),
+    "mps_crs_gather": (_status, _handle, c_int64, c_void_p, _out),
+    "mps_crs_mean": (_status, _handle, _out),
+    "mps_crs_variance": (_status, _handle, c_int, _out),
+    "mps_crs_scale": (_status, _handle, _coefficient),
+    "mps_crs_add": (_status, _coefficient, _handle, _coefficient, _handle),
+    "mps_crs_sum": (_status, _coefficient, _handle, _coefficient, _handle, _out),
+    "mps_crs_get_diagonal": (_status, _handle, _view),
+    "mps_crs_set_diagonal": (_status, _handle, _view),
+    "mps_crs_add_diagonal": (_status, _handle, _view),
+    "mps_crs_scale_sides": (_status, _handle, _view, _view),
+    "mps_crs_apply_dirichlet": (_status, _handle, POINTER(abi.mps_dirichlet), _view),
+    "mps_plan_create": (_status, _handle, POINTER(abi.mps_pattern), _out),
+    "mps_plan_destroy": (None, _handle),
+    "mps_plan_assemble": (_status, _handle, c_int, _view, _handle),
     "mps_crs_stack": (_status, _handle, POINTER(abi.mps_host_matrix), c_int64, _options, _out),
     "mps_crs_read": (
         _status,
@@ -57,7 +71,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
 
 # These run from garbage collection, outside the context's lock. They keep the GIL, so that no other
 # thread can fork while one of them holds the mutex of the library's allocator.
-_FINALISERS = ("mps_memory_free", "mps_graph_destroy", "mps_crs_destroy")
+_FINALISERS = ("mps_memory_free", "mps_graph_destroy", "mps_crs_destroy", "mps_plan_destroy")
 
 
 def _load() -> ctypes.CDLL:

@@ -1,16 +1,19 @@
 """CrsMatrix, the ensemble matrix."""
 
 from collections.abc import Sequence
-from typing import Literal
+from typing import Any, Literal
 
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _abi as abi
+from ._algebra import add_into
 from ._arrays import Array, as_choice, as_members, as_scalar_type, view_of
 from ._context import context_for
-from ._crs import FORMS, Crs, crs_options, form_of
+from ._crs import FORMS, Crs, create_crs, crs_options, form_of
+from ._diagonal import apply_dirichlet, change_diagonal, scale_sides
 from ._graph import Pattern
 from ._library import lib
+from ._members import replace_members
 from ._operator import Operator
 
 Form = Literal["general", "symmetric", "hermitian", "affine"]
@@ -47,6 +50,26 @@ class CrsMatrix(Operator):
     ) -> None:
         pattern = Pattern.from_csr(indices, indptr, shape)
         self._crs = _create(values, pattern, device, form_of(symmetric, hermitian), storage)
+
+    @classmethod
+    def from_triplets(
+        cls,
+        values: ArrayLike,
+        rows: ArrayLike,
+        columns: ArrayLike,
+        shape: Sequence[int],
+        device: str | None = None,
+        *,
+        symmetric: bool = False,
+        hermitian: bool = False,
+        storage: DTypeLike | None = None,
+    ) -> "CrsMatrix":
+        """A matrix with `values[:, k]` summed into (rows[k], columns[k]), in any order.
+
+        The places are found once, so `set_values` reassembles it with no search.
+        """
+        pattern = Pattern.from_triplets(rows, columns, shape)
+        return cls._of(_create(values, pattern, device, form_of(symmetric, hermitian), storage))
 
     @classmethod
     def _of(cls, crs: Crs) -> "CrsMatrix":
@@ -111,6 +134,60 @@ class CrsMatrix(Operator):
         array = as_members("coefficients", coefficients, "terms")
         self._crs.context.call(lib.mps_crs_set_coefficients, self._crs, view_of(array.T))
 
+    def _required_partner(self, other: object) -> Crs:
+        partner = self._partner(other)
+        if partner is None:
+            raise TypeError(f"expected an ensemble or a SciPy matrix, not {type(other).__name__}")
+        return partner
+
+    def __setitem__(self, key: Any, other: object) -> None:
+        """Replaces members by an ensemble's or a SciPy matrix, whose pattern lies within ours."""
+        replace_members(self._crs, key, self._required_partner(other))
+
+    def __iadd__(self, other: object) -> "CrsMatrix":
+        """Adds in place, so the other's pattern must lie within ours."""
+        add_into(self._crs, self._required_partner(other), 1, 1)
+        return self
+
+    def __isub__(self, other: object) -> "CrsMatrix":
+        add_into(self._crs, self._required_partner(other), -1, 1)
+        return self
+
+    def set_diagonal(self, diagonal: ArrayLike) -> None:
+        """Takes a number, (n,), (S, 1) or (S, n). The pattern must hold the whole diagonal."""
+        change_diagonal(self._crs, lib.mps_crs_set_diagonal, diagonal)
+
+    def add_diagonal(self, diagonal: ArrayLike) -> None:
+        """Likewise adds to the diagonal. A number or (S, 1) adds a multiple of I."""
+        change_diagonal(self._crs, lib.mps_crs_add_diagonal, diagonal)
+
+    def scale(self, left: ArrayLike | None = None, right: ArrayLike | None = None) -> None:
+        """A = diag(left) A diag(right). A symmetric or Hermitian matrix needs equal sides."""
+        scale_sides(self._crs, left, right)
+
+    def apply_dirichlet(
+        self,
+        rows: ArrayLike,
+        values: ArrayLike | None = None,
+        rhs: ArrayLike | None = None,
+        *,
+        keep_symmetry: bool | None = None,
+    ) -> Array | None:
+        """Imposes x[rows] = values by turning those rows into the identity's.
+
+        Args:
+            rows: a list of rows or a mask.
+            values: a number, (count,), (S, count) or (S, count, k); zero by default.
+            rhs: the right-hand side, which is left as it is.
+            keep_symmetry: also clear those columns, and move them to the right-hand side. It is
+                the default for the symmetric and Hermitian forms, which need it.
+
+        Returns:
+            The new right-hand side, if one was given.
+        """
+        keep = self._crs.is_halved if keep_symmetry is None else bool(keep_symmetry)
+        return apply_dirichlet(self._crs, rows, values, rhs, keep)
+
     def convert(
         self,
         form: Form | None = None,
@@ -144,14 +221,14 @@ class CrsMatrix(Operator):
         )
 
 
+def crs_of(matrix: object) -> Crs:
+    if not isinstance(matrix, CrsMatrix):
+        raise TypeError(f"matrix must be a CrsMatrix, not {type(matrix).__name__}")
+    return matrix._crs
+
+
 def _create(
     values: ArrayLike, pattern: Pattern, device: str | None, form: int, storage: DTypeLike | None
 ) -> Crs:
     array = as_members("values", values, "nnz")
-    pattern.check_values(array)
-    options = crs_options(array.dtype, form, storage)
-    context = context_for(device)
-    graph = pattern.create_graph(context)
-    crs = Crs(context, lib.mps_crs_create, graph, len(array), options, order=abi.MPS_ORDER_INPUTS)
-    crs.set_values(array, crs.order)
-    return crs
+    return create_crs(context_for(device), pattern, array, crs_options(array.dtype, form, storage))

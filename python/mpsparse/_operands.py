@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from . import _abi as abi
-from ._arrays import SCALAR_CODES, Array, DType, converted, view_of
+from ._arrays import SCALAR_CODES, Array, DType, check_no_loss, converted, view_of
 from ._context import Context, Handle
 from ._library import lib
 
@@ -35,8 +35,9 @@ class Operands:
         self._outputs: list[tuple[Array, abi.mps_view]] = []
         self._buffers: list[_Buffer] = []
 
-    def read(self, array: Array, dtype: DType) -> abi.mps_view:
-        """A vector with the values of `array`, in a type that is at least as wide."""
+    def read(self, name: str, array: Array, dtype: DType) -> abi.mps_view:
+        """A vector with the values of `array`."""
+        check_no_loss(name, array.dtype, dtype)
         context = self._context
         if not context.on_gpu:
             if array.dtype != dtype:
@@ -48,13 +49,18 @@ class Operands:
         context.call(lib.mps_view_copy, context.pointer, staged, given)
         return staged
 
-    def write(self, shape: tuple[int, ...], dtype: DType) -> tuple[Array, abi.mps_view]:
-        """A new array, and the vector whose values it has after `finish`."""
+    def write(
+        self, shape: tuple[int, ...], dtype: DType, start: Array | None = None
+    ) -> tuple[Array, abi.mps_view]:
+        """A new array, and the vector whose values it gets by `finish`, at first `start`'s."""
+        context = self._context
         array = np.empty(shape, dtype, "F")
         vector = _vector_of(array)
-        if self._context.on_gpu:
+        if context.on_gpu:
             vector = self._stage(vector, dtype)
             self._outputs.append((array, vector))
+        if start is not None:
+            context.call(lib.mps_view_copy, context.pointer, vector, _vector_of(start))
         return array, vector
 
     def finish(self) -> None:

@@ -1,19 +1,27 @@
-"""What a matrix and its transposes have in common: a shape, a type, a device and a product."""
+"""What a matrix and its transposes have in common: whatever reads them, and multiples."""
+
+from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, cast
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _abi as abi
-from ._arrays import Array, DType, as_member
-from ._crs import Crs
+from ._algebra import as_factor, scale, scaled, weighted_sum
+from ._arrays import Array, DType, as_count, as_position
+from ._crs import Crs, create_crs, crs_options
+from ._diagonal import get_diagonal
+from ._graph import Pattern
+from ._library import lib
 from ._members import is_one_member, select_members
 from ._product import TRANSPOSING_OPS, multiply
+from ._sparse import is_sparse, stack_crs
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
+    from typing_extensions import Self
 
     from ._matrix import CrsMatrix
 
@@ -27,12 +35,12 @@ class Operator:
     # NumPy then leaves `array * A` and `array @ A` to this class.
     __array_ufunc__ = None
 
-    def __init__(self, matrix: "CrsMatrix", op: int) -> None:
+    def __init__(self, matrix: CrsMatrix, op: int) -> None:
         self._matrix = matrix
         self._crs: Crs = matrix._crs
         self._op = op
 
-    def _plain(self) -> "CrsMatrix":
+    def _plain(self) -> CrsMatrix:
         """The matrix before it is transposed or conjugated."""
         return self._matrix
 
@@ -58,20 +66,20 @@ class Operator:
         return self._crs.entries
 
     @property
-    def T(self) -> "Operator":
+    def T(self) -> Operator:
         """Each member's transpose."""
         return self._turned(transpose=True, conjugate=False)
 
     @property
-    def H(self) -> "Operator":
+    def H(self) -> Operator:
         """Each member's conjugate transpose."""
         return self._turned(transpose=True, conjugate=True)
 
-    def conj(self) -> "Operator":
+    def conj(self) -> Operator:
         """Each member's complex conjugate."""
         return self._turned(transpose=False, conjugate=True)
 
-    def _turned(self, transpose: bool, conjugate: bool) -> "Operator":
+    def _turned(self, transpose: bool, conjugate: bool) -> Operator:
         transpose ^= self._op in TRANSPOSING_OPS
         conjugate ^= self._op in _CONJUGATING_OPS
         if transpose:
@@ -80,9 +88,13 @@ class Operator:
             op = abi.MPS_OP_CONJUGATE if conjugate else abi.MPS_OP_NONE
         return self._plain() if op == abi.MPS_OP_NONE else Operator(self._plain(), op)
 
-    def _like(self, matrix: "CrsMatrix") -> "Operator":
+    def _like(self, crs: Crs) -> Self:
         """Another matrix, transposed and conjugated as this one is."""
-        return matrix if self._op == abi.MPS_OP_NONE else Operator(matrix, self._op)
+        matrix = self._plain()._of(crs)
+        return cast("Self", matrix if self._op == abi.MPS_OP_NONE else Operator(matrix, self._op))
+
+    def _conjugated(self, array: Array) -> Array:
+        return array.conj() if self._op in _CONJUGATING_OPS else array
 
     def __matmul__(self, x: ArrayLike) -> Array:
         """Each member times its x, which is (m,), (S, m) or (S, m, k). One member broadcasts."""
@@ -94,7 +106,7 @@ class Operator:
     def __len__(self) -> int:
         return self._crs.shape[0]
 
-    def __iter__(self) -> Iterator["csr_array"]:
+    def __iter__(self) -> Iterator[csr_array]:
         return map(self._member, range(len(self)))
 
     def __getitem__(self, key: Any) -> Any:
@@ -104,17 +116,97 @@ class Operator:
         """
         if is_one_member(key):
             return self._member(key)
-        return self._like(self._plain()._of(select_members(self._crs, key)))
+        return self._like(select_members(self._crs, key))
 
-    def _member(self, index: int) -> "csr_array":
+    def _member(self, index: int) -> csr_array:
         from scipy.sparse import csr_array
 
         crs = self._crs
-        values = crs.get_members(as_member(index, len(self)), 1)[0]
+        values = self._conjugated(crs.get_members(as_position("member", index, len(self)), 1)[0])
         indptr, indices = map(np.copy, crs.csr)
         member = csr_array((values, indices, indptr), shape=crs.shape[1:])
-        member = member.conj() if self._op in _CONJUGATING_OPS else member
         return member.T.tocsr() if self._op in TRANSPOSING_OPS else member
+
+    def diagonal(self) -> Array:
+        """A copy of each member's diagonal, (S, min(n, m)), with zeros outside the pattern."""
+        return self._conjugated(get_diagonal(self._crs))
+
+    def mean(self) -> Self:
+        """The mean of each entry over the members, as an ensemble of one."""
+        return self._like(self._crs.derive(lib.mps_crs_mean))
+
+    def var(self, ddof: int = 0) -> Self:
+        """Likewise the sum of |a - mean|^2 over S - ddof. It keeps the matrix's type."""
+        return self._like(self._crs.derive(lib.mps_crs_variance, as_count("ddof", ddof)))
+
+    def _factor(self, c: ArrayLike) -> Array:
+        return self._conjugated(as_factor(c, self._crs))
+
+    def __mul__(self, c: ArrayLike) -> Self:
+        """A new matrix, times a number or one for each member."""
+        return self._like(scaled(self._crs, self._factor(c)))
+
+    __rmul__ = __mul__
+
+    def __truediv__(self, c: ArrayLike) -> Self:
+        return self._like(scaled(self._crs, 1 / self._factor(c)))
+
+    def __neg__(self) -> Self:
+        return self * -1
+
+    def __imul__(self, c: ArrayLike) -> Self:
+        scale(self._crs, self._factor(c))
+        return self
+
+    def __itruediv__(self, c: ArrayLike) -> Self:
+        scale(self._crs, 1 / self._factor(c))
+        return self
+
+    def _own(self) -> Crs:
+        return self._crs if self._op == abi.MPS_OP_NONE else self.copy()._crs
+
+    def _partner(self, other: object) -> Crs | None:
+        """An ensemble or a SciPy matrix as a C matrix, or None for anything else."""
+        if isinstance(other, Operator):
+            return other._own()
+        return stack_crs(self._crs.context, [other]) if is_sparse(other) else None
+
+    def _sum(self, alpha: float, beta: float, other: object) -> CrsMatrix:
+        partner = self._partner(other)
+        if partner is None:
+            return cast("CrsMatrix", NotImplemented)
+        return self._plain()._of(weighted_sum(alpha, self._own(), beta, partner))
+
+    def __add__(self, other: object) -> CrsMatrix:
+        """A new matrix on the union of the patterns. `other` is an ensemble or a SciPy matrix."""
+        return self._sum(1, 1, other)
+
+    def __radd__(self, other: object) -> CrsMatrix:
+        starts_a_sum = isinstance(other, int) and other == 0
+        return self.copy() if starts_a_sum else self._sum(1, 1, other)
+
+    def __sub__(self, other: object) -> CrsMatrix:
+        return self._sum(1, -1, other)
+
+    def __rsub__(self, other: object) -> CrsMatrix:
+        return self._sum(-1, 1, other)
+
+    def copy(self) -> CrsMatrix:
+        """What this view shows as a matrix of its own, built on the host. Affine ones expand."""
+        crs = self._crs
+        indptr, columns = crs.csr
+        rows = np.repeat(np.arange(crs.shape[1], dtype=np.int32), np.diff(indptr))
+        if self._op in TRANSPOSING_OPS:
+            rows, columns = columns, rows
+        form = crs.form if crs.is_halved else abi.MPS_FORM_GENERAL
+        made = create_crs(
+            crs.context,
+            Pattern.from_triplets(rows, columns, self.shape[1:]),
+            self._conjugated(crs.get_members(0, len(self))),
+            crs_options(crs.dtype, form, self._plain().storage),
+        )
+        made.order = abi.MPS_ORDER_ENTRIES
+        return self._plain()._of(made)
 
     def __repr__(self) -> str:
         return f"{self._plain()!r}{_SUFFIXES[self._op]}"
@@ -122,10 +214,10 @@ class Operator:
     def __array__(self, dtype: object = None, copy: object = None) -> NoReturn:
         raise TypeError("an ensemble is not a dense array; A[s].toarray() gives one member")
 
-    def __copy__(self) -> "Operator":
-        return self._like(self._plain().copy())
+    def __copy__(self) -> Operator:
+        return self._like(self._crs.convert(self.dtype))
 
-    def __deepcopy__(self, memo: object) -> "Operator":
+    def __deepcopy__(self, memo: object) -> Operator:
         return self.__copy__()
 
     def __reduce__(self) -> NoReturn:

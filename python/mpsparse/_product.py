@@ -40,7 +40,7 @@ def multiply(matrix: Crs, op: int, operand: ArrayLike) -> Array:
         dtype = np.promote_types(dtype, x.dtype)
         matrix = matrix.widened(dtype)
     operands = Operands(matrix.context)
-    x_vector = operands.read(x, dtype)
+    x_vector = operands.read("x", x, dtype)
     y, y_vector = operands.write((max(members, len(x)), rows, *x.shape[2:]), dtype)
     matrix.context.call(lib.mps_crs_apply, matrix, op, _ONE, x_vector, _ZERO, y_vector, None)
     operands.finish()

@@ -12,6 +12,15 @@ DTYPES = ("float64", "float32", "complex128", "complex64")
 FORMS = ("general", "symmetric", "hermitian", "affine")
 MEMBER_COUNTS = (1, 2, 3, 8, 17, 33, 100)
 
+# Each on an ensemble, and on its dense copy.
+OPS = {
+    "plain": (lambda a: a, lambda d: d),
+    "T": (lambda a: a.T, lambda d: d.transpose(0, 2, 1)),
+    "H": (lambda a: a.H, lambda d: d.transpose(0, 2, 1).conj()),
+    "T.H": (lambda a: a.T.H, lambda d: d.conj()),
+    "H.conj.T": (lambda a: a.H.conj().T, lambda d: d),
+}
+
 
 def random_array(rng, shape, dtype):
     array = rng.uniform(-1, 1, shape)
@@ -79,6 +88,11 @@ class Recipe:
     part: str
     layout: str
     seed: int
+
+    @property
+    def precision(self):
+        """That of the stored values."""
+        return "float32" if self.float_storage else np.finfo(self.dtype).dtype.name
 
     def build(self, device):
         """The ensemble, and its members as a dense (S, n, m) array."""

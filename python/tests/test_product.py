@@ -10,16 +10,8 @@ from numpy.testing import assert_array_equal
 from scipy import sparse
 
 import mpsparse as mps
-from ensembles import DTYPES, LAYOUTS, assert_close, ladder, layouts, random_array, recipes
+from ensembles import DTYPES, LAYOUTS, OPS, assert_close, ladder, layouts, random_array, recipes
 from mpsparse._context import context_for
-
-OPS = {
-    "plain": (lambda a: a, lambda d: d),
-    "T": (lambda a: a.T, lambda d: d.transpose(0, 2, 1)),
-    "H": (lambda a: a.H, lambda d: d.transpose(0, 2, 1).conj()),
-    "T.H": (lambda a: a.T.H, lambda d: d.conj()),
-    "H.conj.T": (lambda a: a.H.conj().T, lambda d: d),
-}
 
 
 @given(

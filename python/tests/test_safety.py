@@ -47,6 +47,15 @@ def test_a_copy_has_its_own_values(device, clone):
     assert_array_equal(transposed @ [1, 1], [[1, 5]])
 
 
+def test_copies_of_a_plan_never_own_it_twice(device):
+    matrix = ladder(device, members=1)
+    shallow = copy.copy(mps.AssemblyPlan(matrix, [0], [1]))
+    shallow.assemble([7])
+    assert_array_equal(matrix.get_values(), [[1, 7, 3]])
+    with pytest.raises(TypeError, match="cannot be copied"):
+        copy.deepcopy(shallow)
+
+
 def test_pickling_and_dense_conversion_are_refused():
     with pytest.raises(TypeError, match="pickled"):
         pickle.dumps(ladder("cpu"))

@@ -1,0 +1,72 @@
+"""Multiples and sums of matrices: which type, form and members the result has, and the calls."""
+
+from ctypes import addressof
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _abi as abi
+from ._arrays import Array, as_scalars, check_no_loss
+from ._crs import Crs
+from ._library import lib
+from ._operands import Operands
+
+
+def as_factor(data: ArrayLike, matrix: Crs) -> Array:
+    """A number for all members or one for each, as (1,) or (S,)."""
+    factor = as_scalars("the factor", data, beside=matrix.dtype)
+    members = matrix.shape[0]
+    if factor.ndim > 1 or factor.size == 0 or (factor.size not in (1, members) and members > 1):
+        raise ValueError(f"the factor has shape {factor.shape}; expected a number or ({members},)")
+    return factor.reshape(-1)
+
+
+def scale(matrix: Crs, factor: Array) -> None:
+    operands = Operands(matrix.context)
+    vector = operands.read("the factor", factor, matrix.dtype)
+    alpha = abi.mps_coefficient(per_member=addressof(vector))
+    matrix.context.call(lib.mps_crs_scale, matrix, alpha)
+    operands.finish()
+
+
+def scaled(matrix: Crs, factor: Array) -> Crs:
+    leaves_form = matrix.form == abi.MPS_FORM_HERMITIAN and factor.dtype.kind == "c"
+    result = matrix.convert(
+        np.promote_types(matrix.dtype, factor.dtype),
+        abi.MPS_FORM_GENERAL if leaves_form else matrix.form,
+    )
+    if len(factor) > result.shape[0]:
+        result = result.gather(np.zeros(len(factor), np.int64))
+    scale(result, factor)
+    return result
+
+
+def _check_same_device(a: Crs, b: Crs) -> None:
+    if a.context is not b.context:
+        raise ValueError(f"one matrix is on {a.context.name}, and the other on {b.context.name}")
+
+
+def as_addend(source: Crs, target: Crs) -> Crs:
+    """`source` in a type and form that can be added into `target`."""
+    _check_same_device(source, target)
+    check_no_loss("the operand", source.dtype, target.dtype)
+    if target.is_halved and source.form != target.form:
+        return source.convert(target.dtype, target.form)
+    return source if source.dtype == target.dtype else source.convert(target.dtype)
+
+
+def add_into(target: Crs, source: Crs, alpha: float, beta: float) -> None:
+    """target = alpha source + beta target."""
+    addend = as_addend(source, target)
+    target.context.call(
+        lib.mps_crs_add, abi.mps_coefficient(alpha), addend, abi.mps_coefficient(beta), target
+    )
+
+
+def weighted_sum(alpha: float, a: Crs, beta: float, b: Crs) -> Crs:
+    _check_same_device(a, b)
+    dtype = np.promote_types(a.dtype, b.dtype)
+    a, b = (each if each.dtype == dtype else each.convert(dtype) for each in (a, b))
+    return Crs(
+        a.context, lib.mps_crs_sum, abi.mps_coefficient(alpha), a, abi.mps_coefficient(beta), b
+    )
