@@ -3,10 +3,10 @@
 #include <stdlib.h>
 
 void for_each_sample(void (*check)(sample *)) {
-    static const int64_t counts[] = {1, 3, 17, 33, 117};
+    static const int64_t counts[] = {1, 3, 17, 33, 117, 2, 4, 5, 6, 7, 100};
     sample s = {.stream = {11}};
     for (int isa = 0; next_isa(&isa);)
-        for (int k = 0; k < 4 * 4 * (on_gpu() ? 2 : 5); k++) {
+        for (int k = 0; k < 4 * 4 * (on_gpu() ? 2 : COUNT_OF(counts)); k++) {
             const mps_form form = (mps_form)(k / 4 % 4);
             s.options = (mps_crs_options){.dtype = scalar_types[k % 4], .form = form};
             s.options.float_storage = form != MPS_FORM_AFFINE && !random_integer(&s.stream, 0, 3);

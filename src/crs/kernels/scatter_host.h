@@ -12,7 +12,7 @@ enum {
     /* The cache lines asked for ahead: enough to cover the latency, few enough to stay cached. */
     SCATTER_LINES_AHEAD = 128,
     /* Up to this many members have a loop of their own, at the cost of its code. */
-    FEW_LANES = 4
+    FEW_LANES = 7
 };
 
 typedef struct scatter_job {
@@ -106,6 +106,15 @@ static void scatter_part(const void *opaque, int part, int parts) {
         break;
     case 3:
         scatter_sums(&job, first, last, 0, 1, 3, true);
+        break;
+    case 4:
+        scatter_sums(&job, first, last, 0, 1, 4, true);
+        break;
+    case 5:
+        scatter_sums(&job, first, last, 0, 1, 5, true);
+        break;
+    case 6:
+        scatter_sums(&job, first, last, 0, 1, 6, true);
         break;
     case FEW_LANES:
         scatter_sums(&job, first, last, 0, 1, FEW_LANES, true);
