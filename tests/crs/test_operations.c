@@ -232,7 +232,7 @@ static void plans_match_dense_loops(void) {
 }
 
 static void bad_input_is_refused_and_changes_nothing(void) {
-    sample s = {.options = {MPS_COMPLEX128, MPS_FORM_HERMITIAN}, .members = 3};
+    sample s = {.options = {.dtype = MPS_COMPLEX128, .form = MPS_FORM_HERMITIAN}, .members = 3};
     place off_diagonal[] = {{0, 0}, {2, 1}, {1, 2}};
     mps_graph *graph = graph_of(&TRIPLETS(ORDER, ORDER, off_diagonal));
     twin a = random_twin(&s, graph), wider = make(&s);
