@@ -147,7 +147,7 @@ def measure(case: Case, device: str) -> dict[str, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("backend", choices=("host", "cuda"))
-    parser.add_argument("--large", action="store_true", help="matrices far larger than the cache")
+    parser.add_argument("--large", action="store_true", help="far past the cache; takes minutes")
     parser.add_argument("--threads", type=int, default=1, help="SciPy has one; 0 takes all")
     options = parser.parse_args()
     device = "cuda" if options.backend == "cuda" else "cpu"
