@@ -53,7 +53,7 @@ KERNEL_INLINE void sum_block(const mps_product *job, const block *at, int column
     pack totals[BLOCK_PACKS];
     for (int p = 0; p < packs; p++)
         totals[p] = pack_zero();
-    int first = 0;
+    int first = at->run.length > 0 ? 0 : job->values.terms; /* an empty sum is 0, whatever theta is */
     for (; first + GROUP_TERMS <= job->values.terms; first += GROUP_TERMS)
         add_terms(job, at, first, GROUP_TERMS, are_real, packs, totals);
     if (job->values.terms - first == 3)
@@ -62,10 +62,7 @@ KERNEL_INLINE void sum_block(const mps_product *job, const block *at, int column
         add_terms(job, at, first, 2, are_real, packs, totals);
     else if (job->values.terms - first == 1)
         add_terms(job, at, first, 1, are_real, packs, totals);
-    /* An empty sum is zero, whatever the coefficients are. */
-    for (int p = 0; p < packs; p++)
-        product_store(job, at->run.target, column, at->member + p * PACK_LANES,
-                      at->run.length ? totals[p] : pack_zero(), lanes_in(p, packs, at->last));
+    deliver(job, at->run.target, column, at->member, totals, packs, at->last);
 }
 
 KERNEL_INLINE void sum_tile(const mps_product *shared, const product_tile *tile, bool are_real) {

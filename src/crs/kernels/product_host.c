@@ -18,6 +18,13 @@ typedef struct {
     int64_t packed_size;
 } shared_product;
 
+void deliver_scaled(const mps_product *job, int32_t target, int column, int64_t member, const pack *sums, int lanes) {
+    for (; lanes >= PACK_LANES; lanes -= PACK_LANES, member += PACK_LANES)
+        product_store(job, target, column, member, *sums++, PACK_LANES);
+    if (lanes > 0)
+        product_store(job, target, column, member, *sums, lanes);
+}
+
 /* The first run of a part, when each part gets the same cost. */
 static int64_t first_run_of(const mps_runs *runs, int part, int parts) {
     const int64_t cost = mps_part_begin(runs->items + RUN_COST * runs->count, parts, part);

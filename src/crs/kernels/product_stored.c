@@ -6,7 +6,7 @@
 
 enum {
     /* Packs in a block: enough independent sums to hide the latency of a multiply-add. */
-    BLOCK_PACKS = 4,
+    BLOCK_PACKS = MAX_BLOCK_PACKS,
     BLOCK_LANES = BLOCK_PACKS * PACK_LANES,
     /* How far ahead of the sums the values are fetched, in bytes. */
     PREFETCH_DISTANCE = 4096
@@ -46,9 +46,7 @@ KERNEL_INLINE void sum_block(const mps_product *job, const product_tile *tile, m
                                      pack_load(b + p * PACK_LANES, count), sums[p]);
         }
     }
-    for (int p = 0; p < packs; p++)
-        product_store(job, run.target, column, tile->member + offset + p * PACK_LANES, sums[p],
-                      lanes_in(p, packs, last));
+    deliver(job, run.target, column, tile->member + offset, sums, packs, last);
 }
 
 /* The tile's lanes make whole blocks, and then one of `rest_packs`. */
