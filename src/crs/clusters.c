@@ -6,15 +6,19 @@
 #include "crs/clusters.h"
 #include "crs/values.h"
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     /* How much of a full tile may pass between the two reads of a value. */
     REUSE_BYTES = 16 << 20,
-    REUSE_ENTRIES = 2 * REUSE_BYTES / MPS_TILE_BYTES
+    REUSE_ENTRIES = 2 * REUSE_BYTES / MPS_TILE_BYTES,
+    /* An order is good enough if no more than one entry in this many misses. */
+    TOLERATED_SHARE = 16
 };
 
 static int compare_rows(const void *a, const void *b) {
-    return (*(const int32_t *)a > *(const int32_t *)b) - (*(const int32_t *)a < *(const int32_t *)b);
+    return (*(const int32_t *)a > *(const int32_t *)b) -
+           (*(const int32_t *)a < *(const int32_t *)b);
 }
 
 /* Grows each cluster from the first row left, until it has `entries`. `taken` comes zeroed. */
@@ -55,25 +59,30 @@ static int64_t count_misses(const mps_csr *csr, const int32_t *order, int32_t *s
     return misses;
 }
 
-static void keep_order(int64_t rows, int32_t *order) {
-    for (int32_t row = 0; row < rows; row++)
-        order[row] = row;
+/* Replaces `order`, which has `misses`, by any order of clusters that has clearly fewer. */
+static void try_clusters(const mps_csr *csr, int64_t misses, int32_t *order, int32_t *trial,
+                         int32_t *scratch) {
+    /* Large clusters have the least surface, but serve only if the caller's order is good in each.
+     */
+    static const int64_t sizes[] = {4 * (int64_t)REUSE_ENTRIES, REUSE_ENTRIES};
+    for (int k = 0; k < 2 && misses > csr->entries / TOLERATED_SHARE; k++) {
+        memset(scratch, 0, (size_t)csr->rows * sizeof *scratch);
+        grow_clusters(csr, sizes[k], scratch, trial);
+        const int64_t left = count_misses(csr, trial, scratch);
+        if (4 * left < 3 * misses) {
+            memcpy(order, trial, (size_t)csr->rows * sizeof *order);
+            misses = left;
+        }
+    }
 }
 
 mps_status mps_cluster_rows(mps_context *context, const mps_csr *csr, int32_t **order) {
     int32_t *scratch = NULL;
     MPS_TRY(MPS_ALLOCATE(context, "row order", MPS_SPACE_HOST, csr->rows, order));
-    MPS_TRY(MPS_ALLOCATE(context, "row order", MPS_SPACE_HOST, csr->rows, &scratch));
-    keep_order(csr->rows, *order);
-    const int64_t misses = count_misses(csr, *order, scratch);
-    const char *forced = getenv("TUNE_CLUSTER");
-    if (forced ? atoi(forced) > 0 : misses > csr->entries / 16) {
-        for (int64_t row = 0; row < csr->rows; row++)
-            scratch[row] = false;
-        grow_clusters(csr, forced ? atoi(forced) : REUSE_ENTRIES / 2, scratch, *order);
-        if (!forced && 4 * count_misses(csr, *order, scratch) > 3 * misses)
-            keep_order(csr->rows, *order);
-    }
+    MPS_TRY(MPS_ALLOCATE(context, "row order", MPS_SPACE_HOST, 2 * csr->rows, &scratch));
+    for (int32_t row = 0; row < csr->rows; row++)
+        (*order)[row] = row;
+    try_clusters(csr, count_misses(csr, *order, scratch), *order, scratch + csr->rows, scratch);
     mps_memory_free(context, scratch);
     return MPS_SUCCESS;
 }

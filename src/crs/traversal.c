@@ -109,6 +109,7 @@ static mps_status sort_runs(mps_context *context, mps_runs *runs) {
                               SHORT_RUN, next);
     mps_memory_free(context, (void *)runs->list);
     runs->list = sorted;
+    runs->are_uneven = true;
     return MPS_SUCCESS;
 }
 

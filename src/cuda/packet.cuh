@@ -5,7 +5,9 @@
 #include "exec/pack.h"
 
 enum {
-    PACKET_BYTES = 16 /* the widest load and store */
+    PACKET_BYTES = 16,    /* the widest load and store */
+    SECTOR_BYTES = 32,    /* the unit that the caches fetch */
+    PREFETCH_BYTES = 1024 /* the most for one row of threads: more would be evicted unread */
 };
 
 /* `is_aligned` promises alignment to the whole packet, rather than to one real number. */
@@ -40,10 +42,37 @@ template <typename complex> KERNEL_INLINE auto widen(complex value) -> decltype(
     return pack_of(value.re, value.im);
 }
 
-/* The value of the thread `distance` lanes away in the warp, where all 32 call this together. */
-KERNEL_INLINE pack pack_shuffle_xor(pack value, int distance) {
-    const real re = __shfl_xor_sync(~0U, scalar_re(value), distance);
-    return pack_of(re, SCALAR_IS_COMPLEX ? __shfl_xor_sync(~0U, scalar_im(value), distance) : 0);
+/* sum += a b lane by lane, with a conjugated if asked. */
+template <typename values, typename scalars>
+KERNEL_INLINE void packet_madd(values a, bool conjugate, scalars b, scalars *sum) {
+#pragma unroll
+    for (int k = 0; k < (int)(sizeof b / sizeof(scalar)); k++)
+        sum->at[k] = pack_madd_conj(widen(a.at[k]), conjugate, b.at[k], sum->at[k]);
+}
+
+/* Likewise for one a in all lanes. A real a costs half as much as a complex one. */
+template <typename element, typename scalars>
+KERNEL_INLINE void packet_madd_one(element a, bool conjugate, scalars b, scalars *sum) {
+#pragma unroll
+    for (int k = 0; k < (int)(sizeof b / sizeof(scalar)); k++)
+        sum->at[k] = sizeof a == sizeof(real)
+                         ? pack_madd_real(scalar_re(widen(a)), b.at[k], sum->at[k])
+                         : pack_madd_conj(widen(a), conjugate, b.at[k], sum->at[k]);
+}
+
+/* Adds the packet of the thread `distance` lanes away. All 32 of a warp call this together. */
+template <typename scalars> KERNEL_INLINE void packet_add_across(scalars *sum, int distance) {
+#pragma unroll
+    for (int k = 0; k < (int)(sizeof *sum / sizeof(real)); k++)
+        ((real *)sum)[k] += __shfl_xor_sync(~0U, ((real *)sum)[k], distance);
+}
+
+/* The threads along x start fetching an array that they are about to read a little at a time. */
+template <typename element>
+KERNEL_INLINE void prefetch_together(const element *from, int64_t count) {
+    const int bytes = (int)mps_min(count * (int64_t)sizeof(element), PREFETCH_BYTES);
+    for (int at = threadIdx.x * SECTOR_BYTES; at < bytes; at += blockDim.x * SECTOR_BYTES)
+        asm volatile("prefetch.global.L1 [%0];" ::"l"((const char *)from + at));
 }
 
 #endif

@@ -1,102 +1,68 @@
-/* The CUDA product: how threads are laid over members, items and runs, and the choice of kernel.
- *
- * Along threadIdx.x, `vector_threads` threads share a run's members, so a warp reads whole lines of
- * values and of x. Where members are too few to fill a line, `item_threads` such groups also share
- * the run's items and add their sums by shuffles. Along threadIdx.y are the runs. */
-#include "cuda/product_sums.cuh"
+/* Chooses the CUDA product's kernel and the shape of its launch. */
+#include "cuda/product_kernel.cuh"
 
-typedef struct {
-    mps_product job;
-    int vector_threads; /* a power of two if item_threads > 1 */
-    int item_threads;
-} product_launch;
+enum {
+    /* Threads share a run's items until together they read about a cache line at a time. */
+    RUN_THREADS = 8,
+    FULL_TILE = MPS_TILE_BYTES / sizeof(scalar)
+};
 
-template <typename shape>
-KERNEL_INLINE void store_sums(const mps_product *job, const thread_work<shape> *work, int c, int p,
-                              typename shape::scalars sum) {
-    const int target = work->run.target;
-    const int column = work->columns[c];
-    if (target >= 0 && job->scales)
-#pragma unroll
-        for (int lane = 0; lane < shape::LANES; lane++)
-            sum.at[lane] =
-                product_scale(job, target, column, work->members[p] + lane, sum.at[lane], 1);
-    *(typename shape::scalars *)(target >= 0 ? operand_at(&job->y, target, column, work->members[p])
-                                             : operand_at(&job->partials, ~target, column,
-                                                          work->members[p])) = sum;
-}
-
-template <typename form, int threads, int blocks>
-static __global__ void __launch_bounds__(threads, blocks)
-    product_kernel(const __grid_constant__ product_launch launch) {
-    typedef typename form::shape shape;
-    const mps_product *job = &launch.job;
-    const bool shares_items = launch.item_threads > 1;
-    const unsigned members = job->values.members;
-    const unsigned stride = launch.vector_threads * shape::LANES;
-    const unsigned lane =
-        (shares_items ? threadIdx.x & (launch.vector_threads - 1) : threadIdx.x) * shape::LANES;
-    thread_work<shape> work;
-    work.first = shares_items ? threadIdx.x >> (__ffs(launch.vector_threads) - 1) : 0;
-    work.step = launch.item_threads;
-
-    /* The bounds are the same for a whole block, so that all of a warp reaches the shuffles. */
-    for (unsigned column = blockIdx.z * shape::COLUMNS; column < job->columns;
-         column += gridDim.z * shape::COLUMNS)
-        for (unsigned panel = blockIdx.y * stride * shape::PACKETS; panel < members;
-             panel += gridDim.y * stride * shape::PACKETS)
-            for (int64_t runs = (int64_t)blockIdx.x * blockDim.y; runs < job->runs.count;
-                 runs += (int64_t)gridDim.x * blockDim.y) {
-                const bool is_live = runs + threadIdx.y < job->runs.count && panel + lane < members;
-                work.run = is_live ? mps_runs_get(&job->runs, runs + threadIdx.y) : mps_run{};
-#pragma unroll
-                for (int p = 0; p < shape::PACKETS; p++)
-                    work.members[p] = min(panel + lane + p * stride, members - shape::LANES);
-#pragma unroll
-                for (int c = 0; c < shape::COLUMNS; c++)
-                    work.columns[c] = min(column + c, job->columns - 1);
-                typename shape::sums sums = {};
-                form::add(job, &work, sums);
-#pragma unroll
-                for (int k = 0; k < shape::COLUMNS * shape::PACKETS; k++) {
-                    const int c = k / shape::PACKETS, p = k % shape::PACKETS;
-                    for (int distance = launch.vector_threads; distance < blockDim.x; distance *= 2)
-#pragma unroll
-                        for (int l = 0; l < shape::LANES; l++)
-                            sums[c][p].at[l] = pack_add(
-                                sums[c][p].at[l], pack_shuffle_xor(sums[c][p].at[l], distance));
-                    if (is_live && work.first == 0 && panel + lane + p * stride < members &&
-                        column + c < job->columns)
-                        store_sums(job, &work, c, p, sums[c][p]);
-                }
-            }
-}
-
-typedef struct {
-    const void *function;
-    int lanes, packets, columns, depth;
-} kernel_choice;
-
-template <typename form, int threads, int blocks> static kernel_choice choice_of(void) {
-    typedef typename form::shape shape;
-    return {(const void *)product_kernel<form, threads, blocks>, shape::LANES, shape::PACKETS,
-            shape::COLUMNS, shape::DEPTH};
-}
-
-template <typename shape, int threads, int blocks>
-static kernel_choice choose_for_tiles(const mps_product *job) {
+/* In the choices below, a batch is as deep as the registers allow without spills, and the registers
+ * are as few as keep enough threads resident. */
+template <typename shape, int registers>
+static kernel_choice choose_for_storage(const mps_product *job) {
     if (SCALAR_IS_DOUBLE && job->values.is_narrow)
-        return job->runs.slots ? choice_of<tile_sums<shape, narrow, true>, threads, blocks>()
-                               : choice_of<tile_sums<shape, narrow, false>, threads, blocks>();
-    return job->runs.slots ? choice_of<tile_sums<shape, scalar, true>, threads, blocks>()
-                           : choice_of<tile_sums<shape, scalar, false>, threads, blocks>();
+        return job->runs.slots ? choice_of<tile_sums<shape, narrow, true>, registers>()
+                               : choice_of<tile_sums<shape, narrow, false>, registers>();
+    return job->runs.slots ? choice_of<tile_sums<shape, scalar, true>, registers>()
+                           : choice_of<tile_sums<shape, scalar, false>, registers>();
 }
 
-template <typename shape, int group, int threads, int blocks>
+template <bool is_wide> static kernel_choice choose_for_columns(const mps_product *job) {
+    if (job->columns > 2)
+        return choose_for_storage<thread_shape<is_wide, 1, 4, 2>, 96>(job);
+    if (job->columns == 2)
+        return choose_for_storage<thread_shape<is_wide, 1, 2, 4>, 80>(job);
+    if (SCALAR_IS_DOUBLE && is_wide && job->values.is_narrow && job->runs.slots)
+        return choice_of<tile_sums<thread_shape<true, 1, 1, 6>, narrow, true>, 64>();
+    return choose_for_storage<
+        thread_shape<is_wide, 1, 1, is_wide || sizeof(scalar) == PACKET_BYTES ? 4 : 8>, 64>(job);
+}
+
+template <bool is_wide, typename term>
 static kernel_choice choose_for_terms(const mps_product *job) {
-    return job->values.has_real_terms
-               ? choice_of<affine_sums<shape, real, group, false>, threads, blocks>()
-               : choice_of<affine_sums<shape, scalar, group, false>, threads, blocks>();
+    constexpr int pair = sizeof(term) < PACKET_BYTES ? 2 : 1;
+    const int terms = job->values.terms;
+    if (terms == 1)
+        return choice_of<affine_sums<thread_shape<is_wide, 2, 1, 2>, term, 1, 1>, 64>();
+    if (terms == 2)
+        return choice_of<affine_sums<thread_shape<is_wide, 2, 1, 2>, term, 2, pair>, 80>();
+    return terms % 2 == 0
+               ? choice_of<affine_sums<thread_shape<is_wide, 2, 1, 2>, term, 4, pair>, 96>()
+               : choice_of<affine_sums<thread_shape<is_wide, 2, 1, 2>, term, 4, 1>, 128>();
+}
+
+template <bool is_wide> static kernel_choice choose_for_form(const mps_product *job) {
+    if (!job->values.terms)
+        return choose_for_columns<is_wide>(job);
+    return job->values.has_real_terms ? choose_for_terms<is_wide, real>(job)
+                                      : choose_for_terms<is_wide, scalar>(job);
+}
+
+/* One member at a time, with any strides, in blocks of any size. */
+static kernel_choice choose_plainest(const mps_product *job) {
+    constexpr int registers = (64 << 10) / MPS_MAX_BLOCK_THREADS;
+    typedef thread_shape<false, 1, 1, 4, int64_t> shape;
+    if (!job->values.terms)
+        return choose_for_storage<shape, registers>(job);
+    return job->values.has_real_terms ? choice_of<affine_sums<shape, real, 1, 1>, registers>()
+                                      : choice_of<affine_sums<shape, scalar, 1, 1>, registers>();
+}
+
+static bool strides_are_short(const mps_product *job) {
+    const int64_t longest =
+        mps_max(llabs(job->x.row_stride), mps_max(job->values.width, job->values.terms));
+    return longest <= INT32_MAX / (int64_t)sizeof(scalar);
 }
 
 /* Whether every packet of members is whole and aligned, in the values, x and y. */
@@ -112,51 +78,80 @@ static bool packets_fit(const mps_product *job) {
            (lanes == 1 || job->y.member_stride == 1);
 }
 
-static kernel_choice choose_kernel(const mps_product *job, mps_device_config config) {
-    const bool is_affine = job->values.terms > 0;
-    if (config.vector_threads || config.row_threads || !packets_fit(job))
-        return is_affine ? choose_for_terms<thread_shape<false, 1, 1, 2>, 2, 1024, 1>(job)
-                         : choose_for_tiles<thread_shape<false, 1, 1, 4>, 1024, 1>(job);
-    return is_affine ? choose_for_terms<thread_shape<true, 1, 1, 2>, 4, 256, 1>(job)
-                     : choose_for_tiles<thread_shape<true, 1, 1, 4>, 256, 4>(job);
+/* Members that a block takes together: a tile's. Uneven rows usually come with scattered columns,
+ * where half as many members keep twice as many rows of x in the cache. */
+static int panel_width(const mps_context *context, const mps_product *job) {
+    const mps_values *values = &job->values;
+    const int64_t tile = values->width <= FULL_TILE * 3 / 2 ? values->width : FULL_TILE;
+    const bool scatters = job->runs.are_uneven && tile == FULL_TILE &&
+                          job->x_rows * MPS_TILE_BYTES > context->cache_bytes;
+    return (int)mps_min(values->members, scatters ? tile / 2 : tile);
+}
+
+/* As many as fill a line, or two lines of packets, and still have about a batch each. Where the
+ * runs are too few to fill the GPU, each may have a whole warp. */
+static int count_item_threads(const mps_context *context, const mps_product *job, int padded,
+                              kernel_choice kernel) {
+    const mps_runs *runs = &job->runs;
+    const int64_t threads = runs->count * mps_min(job->values.members, MPS_WARP * FULL_TILE);
+    const bool are_few = threads < (int64_t)context->gpu.multiprocessors * MPS_MAX_BLOCK_THREADS;
+    const int widest = are_few ? MPS_WARP
+                       : padded >= RUN_THREADS / 2 && kernel.members > 1 && !job->values.terms
+                           ? 2 * RUN_THREADS
+                           : RUN_THREADS;
+    const int64_t typical = runs->items / runs->count * (runs->are_uneven ? 2 : 1);
+    int count = 1;
+    while (padded * count < widest && 5 * count * kernel.batch < 4 * typical)
+        count *= 2;
+    return count;
+}
+
+/* Lays a block's threads over the members and the items, and returns its number of runs. */
+static int plan_block(const mps_context *context, kernel_choice kernel, product_launch *launch) {
+    const mps_product *job = &launch->job;
+    launch->vector_threads = mps_ceil_div(panel_width(context, job), kernel.members);
+    const int padded = (int)mps_power_of_two(launch->vector_threads);
+    launch->item_threads = count_item_threads(context, job, padded, kernel);
+    if (launch->item_threads > 1) { /* shuffles need powers of two, and whole warps */
+        launch->vector_threads = padded;
+        launch->vector_mask = padded - 1;
+        launch->item_shift = __builtin_ctz(padded);
+        return kernel.block_threads / (padded * launch->item_threads);
+    }
+    /* An odd width gets a larger block, so that its last, partly filled warp matters less. */
+    const int threads = kernel.block_threads * (launch->vector_threads == padded ? 1 : 2);
+    const int64_t most = mps_max(1, threads / launch->vector_threads);
+    return (int)mps_ceil_div(job->runs.count, mps_ceil_div(job->runs.count, most));
+}
+
+/* Likewise where the caller has fixed either number of threads. */
+static int follow_config(const mps_context *context, kernel_choice kernel, mps_device_config config,
+                         product_launch *launch) {
+    launch->vector_threads = config.vector_threads
+                                 ? config.vector_threads
+                                 : mps_min(panel_width(context, &launch->job),
+                                           MPS_MAX_BLOCK_THREADS / config.row_threads);
+    return config.row_threads ? config.row_threads
+                              : mps_max(1, kernel.block_threads / launch->vector_threads);
 }
 
 static mps_status sum_runs(mps_context *context, const mps_product *job, mps_device_config config) {
-    kernel_choice kernel = choose_kernel(job, config);
-    int threads = 256;
-    const int members = job->values.members;
-    const int full = MPS_TILE_BYTES / sizeof(scalar);
-    const int width =
-        mps_min(members, job->values.width <= full * 3 / 2 ? job->values.width : full);
-    product_launch launch = {*job, (int)mps_ceil_div(width, kernel.lanes * kernel.packets), 1};
-    int rows = 0;
-    if (config.vector_threads || config.row_threads) {
-        launch.vector_threads =
-            config.vector_threads
-                ? config.vector_threads
-                : mps_min(launch.vector_threads, MPS_MAX_BLOCK_THREADS / config.row_threads);
-        rows =
-            config.row_threads ? config.row_threads : mps_max(1, threads / launch.vector_threads);
-    } else {
-        const int padded = mps_power_of_two(launch.vector_threads);
-        const int64_t mean = job->runs.items / job->runs.count;
-        while (padded * launch.item_threads < 8 && launch.item_threads * kernel.depth < mean)
-            launch.item_threads *= 2;
-        if (launch.item_threads > 1)
-            launch.vector_threads = padded;
-        rows = threads / (launch.vector_threads * launch.item_threads);
-        if (launch.item_threads == 1)
-            rows = mps_ceil_div(job->runs.count, mps_ceil_div(job->runs.count, rows));
-    }
+    if (context->serial)
+        config = {1, 1, 1};
+    const bool is_given = config.vector_threads || config.row_threads;
+    const kernel_choice kernel = is_given || !strides_are_short(job) ? choose_plainest(job)
+                                 : packets_fit(job)                  ? choose_for_form<true>(job)
+                                                                     : choose_for_form<false>(job);
+    product_launch launch = {.job = *job, .item_threads = 1, .vector_mask = ~0U, .item_shift = 31};
+    const int runs = is_given ? follow_config(context, kernel, config, &launch)
+                              : plan_block(context, kernel, &launch);
+    const int64_t panels =
+        mps_ceil_div(job->values.members, launch.vector_threads * kernel.members);
     mps_cuda_shape shape = {};
-    shape.block = dim3(launch.vector_threads * launch.item_threads, rows);
+    shape.block = dim3(launch.vector_threads * launch.item_threads, runs);
     shape.grid = config.blocks
                      ? dim3(config.blocks)
-                     : dim3(mps_ceil_div(job->runs.count, rows),
-                            mps_min(mps_ceil_div(members, launch.vector_threads * kernel.lanes *
-                                                              kernel.packets),
-                                    MPS_MAX_GRID_Y),
-                            mps_min(mps_ceil_div(job->columns, kernel.columns), MPS_MAX_GRID_Y));
+                     : dim3(mps_ceil_div(job->runs.count, runs), mps_min(panels, MPS_MAX_GRID_Y));
     return mps_cuda_launch(context, "product", kernel.function, shape, &launch);
 }
 

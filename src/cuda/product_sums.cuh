@@ -1,7 +1,7 @@
-/* The inner loops of the CUDA product: one thread's share of one run's sum.
+/* The inner loops of the CUDA product: one thread's share of one run's sum, for each form.
  *
- * Each loop starts the loads of DEPTH items before it uses any, which keeps enough bytes in flight
- * to cover the latency of memory. */
+ * Items go in batches, all of whose loads start before any is used. That keeps enough bytes in
+ * flight to cover the latency of memory. */
 #ifndef MPS_CUDA_PRODUCT_SUMS_CUH
 #define MPS_CUDA_PRODUCT_SUMS_CUH
 
@@ -9,11 +9,14 @@
 #include "crs/kernels/product_result.h"
 #include "cuda/packet.cuh"
 
-/* The compile-time shape of a thread's work: PACKETS packets of members, for COLUMNS columns. */
-template <bool is_wide, int packets, int columns, int depth> struct thread_shape {
+/* The compile-time shape of a thread's work: PACKETS packets of members, for COLUMNS columns, in
+ * batches of BATCH items. With 32-bit strides an address takes one instruction rather than five. */
+template <bool is_wide, int packets, int columns, int batch, typename stride_type = int32_t>
+struct thread_shape {
     static constexpr bool WIDE = is_wide;
     static constexpr int LANES = is_wide ? PACKET_BYTES / (int)sizeof(scalar) : 1;
-    static constexpr int PACKETS = packets, COLUMNS = columns, DEPTH = depth;
+    static constexpr int PACKETS = packets, COLUMNS = columns, BATCH = batch;
+    typedef stride_type stride;
     typedef packet<scalar, LANES, is_wide> scalars;
     typedef scalars sums[columns][packets];
 };
@@ -22,140 +25,184 @@ template <bool is_wide, int packets, int columns, int depth> struct thread_shape
  * member, or a column past the last, repeats an earlier one and is not stored. */
 template <typename shape> struct thread_work {
     mps_run run;
-    int first, step;
+    unsigned first, step;
     int members[shape::PACKETS];
     int columns[shape::COLUMNS];
 };
 
+/* A packet's place in each row of an array. */
+template <typename shape> struct strip {
+    const char *origin;
+    typename shape::stride bytes;
+
+    template <typename type, bool read_once> __device__ type load(int32_t row) const {
+        return packet_load<type, read_once>(origin + (int64_t)row * bytes);
+    }
+};
+
+template <typename shape, typename element>
+KERNEL_INLINE strip<shape> strip_at(const element *origin, int64_t stride) {
+    const char *bytes = (const char *)origin;
+    asm("" : "+l"(bytes)); /* or the compiler adds the pointer's parts up anew for every load */
+    return {bytes, (typename shape::stride)(stride * (int64_t)sizeof(element))};
+}
+
 template <typename shape>
-KERNEL_INLINE typename shape::scalars load_x(const mps_product *job, const thread_work<shape> *work,
-                                             int32_t row, int c, int p) {
-    return packet_load<typename shape::scalars, false>(
-        (const scalar *)job->x.data + work->members[p] + work->columns[c] * job->x.column_stride +
-        row * job->x.row_stride);
+KERNEL_INLINE strip<shape> strip_of_x(const mps_product *job, int column, int member) {
+    return strip_at<shape>((const scalar *)job->x.data + column * job->x.column_stride + member,
+                           job->x.row_stride);
+}
+
+/* Calls add(item, live) for each batch of a thread's items. live(d) says whether item + d step is
+ * in the run, and costs nothing except in the last batch. */
+template <typename shape, typename function>
+KERNEL_INLINE void for_each_batch(const thread_work<shape> *work, function add) {
+    const unsigned end = (unsigned)work->run.begin + work->run.length;
+    const unsigned span = shape::BATCH * work->step;
+    unsigned begin = (unsigned)work->run.begin;
+#pragma unroll 1
+    for (; begin + span <= end; begin += span)
+        add(begin + work->first, [](int) { return true; });
+    const unsigned item = begin + work->first;
+    if (begin < end)
+        add(item, [&](int d) { return item + d * work->step < end; });
 }
 
 /* Values in tiles, of the type `stored`. With `is_mapped`, items reach them through the slot map.
  */
 template <typename shape_, typename stored, bool is_mapped> struct tile_sums {
     typedef shape_ shape;
+    typedef typename shape::scalars scalars;
     typedef packet<stored, shape::LANES, shape::WIDE> values;
+    static_assert(shape::PACKETS == 1, "more packets gain nothing on values that are read once");
+
+    /* Plain values load while their indices do; these have to wait for them, or do too much else.
+     */
+    KERNEL_INLINE void prefetch(const mps_product *job, mps_run run) {
+        if (is_mapped || shape::COLUMNS > 1)
+            prefetch_together(job->runs.columns + run.begin, run.length);
+        if (is_mapped)
+            prefetch_together(job->runs.slots + run.begin, run.length);
+    }
 
     KERNEL_INLINE void add(const mps_product *job, const thread_work<shape> *work,
                            typename shape::sums sums) {
-        const stored *origins[shape::PACKETS];
-        int strides[shape::PACKETS];
+        const mps_lane lane = mps_values_lane(&job->values, work->members[0]);
+        const strip<shape> tile =
+            strip_at<shape>((const stored *)job->values.data + lane.offset, lane.stride);
+        strip<shape> x[shape::COLUMNS];
 #pragma unroll
-        for (int p = 0; p < shape::PACKETS; p++) {
-            const mps_lane lane = mps_values_lane(&job->values, work->members[p]);
-            origins[p] = (const stored *)job->values.data + lane.offset;
-            strides[p] = lane.stride;
-        }
-        const int end = (int)work->run.begin + work->run.length;
-        for (unsigned next = (int)work->run.begin + work->first; next < end;
-             next += shape::DEPTH * work->step) {
-            int32_t rows[shape::DEPTH], codes[shape::DEPTH];
-            values a[shape::DEPTH][shape::PACKETS];
-            typename shape::scalars x[shape::DEPTH][shape::COLUMNS][shape::PACKETS];
+        for (int c = 0; c < shape::COLUMNS; c++)
+            x[c] = strip_of_x<shape>(job, work->columns[c], work->members[0]);
+
+        for_each_batch(work, [&](unsigned item, auto live) {
+            int32_t rows[shape::BATCH], codes[shape::BATCH];
+            values a[shape::BATCH];
+            scalars b[shape::BATCH][shape::COLUMNS];
 #pragma unroll
-            for (int d = 0; d < shape::DEPTH; d++) {
-                const unsigned item = min(next + d * work->step, end - 1);
-                rows[d] = __ldg(job->runs.columns + item);
-                codes[d] = is_mapped ? __ldg(job->runs.slots + item) : item;
+            for (int d = 0; d < shape::BATCH; d++) {
+                const unsigned at = item + d * work->step;
+                rows[d] = live(d) ? __ldg(job->runs.columns + at) : 0;
+                codes[d] = !is_mapped ? at : live(d) ? __ldg(job->runs.slots + at) : 0;
             }
 #pragma unroll
-            for (int d = 0; d < shape::DEPTH; d++)
-#pragma unroll
-                for (int p = 0; p < shape::PACKETS; p++)
-                    a[d][p] = packet_load<values, !is_mapped>(
-                        origins[p] +
-                        (int64_t)(is_mapped ? mps_slot_in(codes[d]) : codes[d]) * strides[p]);
-#pragma unroll
-            for (int d = 0; d < shape::DEPTH; d++)
-#pragma unroll
-                for (int k = 0; k < shape::COLUMNS * shape::PACKETS; k++)
-                    x[d][k / shape::PACKETS][k % shape::PACKETS] =
-                        load_x(job, work, rows[d], k / shape::PACKETS, k % shape::PACKETS);
-#pragma unroll
-            for (int d = 0; d < shape::DEPTH; d++) {
-                const bool conjugate = product_conjugates(job, is_mapped ? codes[d] : 0);
-                const bool live = d == 0 || next + d * work->step < end;
-#pragma unroll
-                for (int k = 0; k < shape::COLUMNS * shape::PACKETS * shape::LANES; k++) {
-                    const int lane = k % shape::LANES, p = k / shape::LANES % shape::PACKETS,
-                              c = k / shape::LANES / shape::PACKETS;
-                    if (live)
-                        sums[c][p].at[lane] =
-                            pack_madd_conj(widen(a[d][p].at[lane]), conjugate, x[d][c][p].at[lane],
-                                           sums[c][p].at[lane]);
-                }
+            for (int d = 0; d < shape::BATCH; d++) {
+                const int32_t slot = is_mapped ? mps_slot_in(codes[d]) : codes[d];
+                a[d] = live(d) ? tile.template load<values, !is_mapped>(slot) : values{};
             }
-        }
+#pragma unroll
+            for (int d = 0; d < shape::BATCH; d++)
+#pragma unroll
+                for (int c = 0; c < shape::COLUMNS; c++)
+                    b[d][c] = live(d) ? x[c].template load<scalars, false>(rows[d]) : scalars{};
+#pragma unroll
+            for (int d = 0; d < shape::BATCH; d++)
+#pragma unroll
+                for (int c = 0; c < shape::COLUMNS; c++)
+                    packet_madd(a[d], product_conjugates(job, is_mapped ? codes[d] : 0), b[d][c],
+                                &sums[c][0]);
+        });
     }
 };
 
-/* An affine matrix with terms of the type `stored`. GROUP of them share each load of x. */
-template <typename shape_, typename stored, int GROUP, bool paired> struct affine_sums {
+/* An affine matrix with terms of the type `stored`. GROUP of them share each load of x, and are
+ * loaded CHUNK at a time, which must divide their number. */
+template <typename shape_, typename stored, int GROUP, int CHUNK> struct affine_sums {
     typedef shape_ shape;
-    static constexpr int CHUNK =
-        paired && GROUP * sizeof(stored) >= PACKET_BYTES ? PACKET_BYTES / sizeof(stored) : 1;
-    typedef packet<stored, CHUNK, paired> terms;
+    typedef typename shape::scalars scalars;
+    typedef packet<stored, CHUNK, (CHUNK > 1)> terms;
+    static_assert(shape::COLUMNS == 1, "the registers go to the terms");
+
+    KERNEL_INLINE void prefetch(const mps_product *job, mps_run run) {
+        prefetch_together(job->runs.columns + run.begin, run.length);
+        if (job->runs.slots)
+            prefetch_together(job->runs.slots + run.begin, run.length);
+        else
+            prefetch_together((const stored *)job->values.data + run.begin * job->values.terms,
+                              (int64_t)run.length * job->values.terms);
+    }
+
+    /* parts[k] = A_(first + k) x. A chunk past the last term repeats an earlier one. */
+    KERNEL_INLINE void multiply_group(const mps_product *job, const thread_work<shape> *work,
+                                      int first, scalars parts[GROUP][shape::PACKETS]) {
+        const int count = job->values.terms;
+        strip<shape> chunks[GROUP / CHUNK], x[shape::PACKETS];
+#pragma unroll
+        for (int k = 0; k < GROUP / CHUNK; k++)
+            chunks[k] = strip_at<shape>(
+                (const stored *)job->values.data + min(first + k * CHUNK, count - CHUNK), count);
+#pragma unroll
+        for (int p = 0; p < shape::PACKETS; p++)
+            x[p] = strip_of_x<shape>(job, work->columns[0], work->members[p]);
+
+        for_each_batch(work, [&](unsigned item, auto live) {
+            int32_t rows[shape::BATCH], slots[shape::BATCH];
+            terms a[shape::BATCH][GROUP / CHUNK];
+            scalars b[shape::BATCH][shape::PACKETS];
+#pragma unroll
+            for (int d = 0; d < shape::BATCH; d++) {
+                const unsigned at = item + d * work->step;
+                rows[d] = live(d) ? __ldg(job->runs.columns + at) : 0;
+                slots[d] = live(d) && job->runs.slots ? __ldg(job->runs.slots + at) : at;
+            }
+#pragma unroll
+            for (int d = 0; d < shape::BATCH; d++)
+#pragma unroll
+                for (int p = 0; p < shape::PACKETS; p++)
+                    b[d][p] = live(d) ? x[p].template load<scalars, false>(rows[d]) : scalars{};
+#pragma unroll
+            for (int d = 0; d < shape::BATCH; d++)
+#pragma unroll
+                for (int k = 0; k < GROUP / CHUNK; k++)
+                    a[d][k] = live(d) ? chunks[k].template load<terms, false>(slots[d]) : terms{};
+#pragma unroll
+            for (int d = 0; d < shape::BATCH; d++)
+#pragma unroll
+                for (int k = 0; k < GROUP; k++)
+#pragma unroll
+                    for (int p = 0; p < shape::PACKETS; p++)
+                        packet_madd_one(a[d][k / CHUNK].at[k % CHUNK], job->conjugates, b[d][p],
+                                        &parts[k][p]);
+        });
+    }
 
     KERNEL_INLINE void add(const mps_product *job, const thread_work<shape> *work,
                            typename shape::sums sums) {
-        const int end = (int)work->run.begin + work->run.length;
-        const int count = job->values.terms;
-        for (int first = 0; first < count && work->run.length > 0; first += GROUP) {
-            typename shape::scalars parts[GROUP][shape::PACKETS] = {};
-            for (unsigned next = (int)work->run.begin + work->first; next < end;
-                 next += shape::DEPTH * work->step) {
-                int32_t rows[shape::DEPTH], slots[shape::DEPTH];
-                terms a[shape::DEPTH][GROUP / CHUNK];
-                typename shape::scalars x[shape::DEPTH][shape::PACKETS];
+        const int count = work->run.length > 0 ? job->values.terms : 0; /* or NaN theta times 0 */
+        for (int first = 0; first < count; first += GROUP) {
+            scalars parts[GROUP][shape::PACKETS] = {};
+            multiply_group(job, work, first, parts);
 #pragma unroll
-                for (int d = 0; d < shape::DEPTH; d++) {
-                    const unsigned item = min(next + d * work->step, end - 1);
-                    rows[d] = __ldg(job->runs.columns + item);
-                    slots[d] = job->runs.slots ? __ldg(job->runs.slots + item) : item;
+            for (int k = 0; k < GROUP; k++)
+#pragma unroll
+                for (int p = 0; p < shape::PACKETS && first + k < count; p++) {
+                    scalars theta;
+#pragma unroll
+                    for (int lane = 0; lane < shape::LANES; lane++)
+                        theta.at[lane] =
+                            coefficient_load(&job->values, first + k, work->members[p] + lane, 1);
+                    packet_madd(theta, job->conjugates, parts[k][p], &sums[0][p]);
                 }
-#pragma unroll
-                for (int d = 0; d < shape::DEPTH; d++)
-#pragma unroll
-                    for (int k = 0; k < GROUP / CHUNK; k++)
-                        a[d][k] = packet_load<terms, false>((const stored *)job->values.data +
-                                                            (int64_t)slots[d] * count +
-                                                            min(first + k * CHUNK, count - CHUNK));
-#pragma unroll
-                for (int d = 0; d < shape::DEPTH; d++)
-#pragma unroll
-                    for (int p = 0; p < shape::PACKETS; p++)
-                        x[d][p] = load_x(job, work, rows[d], 0, p);
-#pragma unroll
-                for (int d = 0; d < shape::DEPTH; d++) {
-                    const bool live = d == 0 || next + d * work->step < end;
-#pragma unroll
-                    for (int k = 0; k < GROUP * shape::PACKETS * shape::LANES; k++) {
-                        const int lane = k % shape::LANES, p = k / shape::LANES % shape::PACKETS,
-                                  t = k / shape::LANES / shape::PACKETS;
-                        const pack term = widen(a[d][t / CHUNK].at[t % CHUNK]);
-                        pack *sum = &parts[t][p].at[lane];
-                        if (live)
-                            *sum =
-                                sizeof(stored) == sizeof(real)
-                                    ? pack_madd_real(scalar_re(term), x[d][p].at[lane], *sum)
-                                    : pack_madd_conj(term, job->conjugates, x[d][p].at[lane], *sum);
-                    }
-                }
-            }
-#pragma unroll
-            for (int k = 0; k < GROUP * shape::PACKETS * shape::LANES; k++) {
-                const int lane = k % shape::LANES, p = k / shape::LANES % shape::PACKETS,
-                          t = k / shape::LANES / shape::PACKETS;
-                if (first + t < count)
-                    sums[0][p].at[lane] = pack_madd_conj(
-                        coefficient_load(&job->values, first + t, work->members[p] + lane, 1),
-                        job->conjugates, parts[t][p].at[lane], sums[0][p].at[lane]);
-            }
         }
     }
 };
