@@ -119,7 +119,7 @@ static int plan_block(const mps_context *context, kernel_choice kernel, product_
         return kernel.block_threads / (padded * launch->item_threads);
     }
     /* An odd width gets a larger block, so that its last, partly filled warp matters less. */
-    const int threads = kernel.block_threads * (launch->vector_threads == padded ? 1 : 2);
+    const int threads = kernel.block_threads * ((int)launch->vector_threads == padded ? 1 : 2);
     const int64_t most = mps_max(1, threads / launch->vector_threads);
     return (int)mps_ceil_div(job->runs.count, mps_ceil_div(job->runs.count, most));
 }
