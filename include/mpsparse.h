@@ -19,6 +19,7 @@
 #include <mpsparse/product.h>
 #include <mpsparse/profile.h>
 #include <mpsparse/reducers.h>
+#include <mpsparse/solver.h>
 #include <mpsparse/stack.h>
 #include <mpsparse/types.h>
 #include <mpsparse/vector.h>

@@ -37,7 +37,9 @@
     X(MPS_ERROR_FILE, "a file cannot be read or written")                                          \
     X(MPS_ERROR_FORMAT, "a file is malformed")                                                     \
     X(MPS_ERROR_FORM, "the matrix's form cannot hold these values")                                \
-    X(MPS_ERROR_PATTERN, "an entry is outside the pattern")
+    X(MPS_ERROR_PATTERN, "an entry is outside the pattern")                                        \
+    X(MPS_ERROR_UNSOLVED, "a member was not solved")                                               \
+    X(MPS_ERROR_CANCELLED, "the caller cancelled the work")
 
 /* The result of every fallible call. After a failure, mps_context_error names the cause; nothing
  * has leaked, and the call's objects are still usable. */
