@@ -4,6 +4,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bench/bin)
 
 add_library(bench_support STATIC
   bandwidth.c
+  rates.c
   reference.c
   timing.c
   workloads/elements.c
@@ -77,3 +78,4 @@ mps_add_benchmark(exec_copy)
 mps_add_benchmark(exec KERNELS SOURCES exec_openmp.c $<$<BOOL:${MPS_CUDA}>:cuda/exec_cub.cu>)
 mps_add_benchmark(mp_vector KERNELS)
 mps_add_benchmark(blas)
+mps_add_benchmark(operations)
