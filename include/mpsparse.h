@@ -20,6 +20,7 @@
 #include <mpsparse/profile.h>
 #include <mpsparse/reducers.h>
 #include <mpsparse/solver.h>
+#include <mpsparse/spgemm.h>
 #include <mpsparse/stack.h>
 #include <mpsparse/types.h>
 #include <mpsparse/vector.h>

@@ -12,9 +12,13 @@ mps_add_sources(
   pattern.c
   plan.c
   product.c
+  spgemm.c
+  spgemm_numeric.c
+  spgemm_symbolic.c
   stack.c
   tiles.c
   transfer.c
+  transpose.c
   traversal.c
   union.c
 )
@@ -24,5 +28,6 @@ mps_add_host_kernels(
   kernels/product_host.c
   kernels/product_join.c
   kernels/product_stored.c
+  kernels/spgemm_host.c
   kernels/transfer.c
 )

@@ -7,6 +7,7 @@ mps_add_cuda_kernels(
   edit.cu
   product.cu
   product_join.cu
+  spgemm.cu
   total.cu
   transfer.cu
   update.cu

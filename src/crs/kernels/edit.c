@@ -1,18 +1,7 @@
 /* Sums, diagonals, scalings and Dirichlet rows, on any stored form. */
 #include "crs/kernels/edit.h"
-#include "crs/accessor.h"
+#include "crs/kernels/input.h"
 #include "mpvector/operand.h"
-
-/* An entry of a matrix whose one member may broadcast. Entry -1 is zero. */
-KERNEL_OUTLINE pack input_entry(const mps_values *values, int64_t entry, int64_t member,
-                                int count) {
-    if (entry < 0)
-        return pack_zero();
-    const bool broadcasts = PACK_LANES > 1 && values->members == 1;
-    const pack value =
-        entry_load(values, entry, values->members == 1 ? 0 : member, broadcasts ? 1 : count);
-    return broadcasts ? pack_splat(pack_get(value, 0)) : value;
-}
 
 /* The slot that stores an entry, or a negative number if its mirror image is stored instead. */
 KERNEL_INLINE int64_t own_slot(const mps_edit *job, int64_t entry) {
@@ -33,7 +22,7 @@ KERNEL_INLINE void add_body(const mps_edit *job, int64_t slot, int64_t member, i
     const int64_t entry = job->map ? job->map[place] : place;
     if (entry < 0 && mps_factor_equals(&job->beta, 1))
         return;
-    const pack x = input_entry(&job->x, entry, member, count);
+    const pack x = pack_conj_if(input_entry(&job->x, entry, member, count), job->conjugates);
     update_slot(job, slot, at, entry < 0 ? x : factor_times(factor_read(&job->alpha, at), x));
 }
 MPS_LANES_KERNEL(add, mps_edit)

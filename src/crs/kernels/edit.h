@@ -15,6 +15,7 @@ typedef struct mps_edit {
     const int32_t *map;
     int64_t columns;
     bool keeps_symmetry;
+    bool conjugates; /* x, in `add` */
 } mps_edit;
 
 typedef mps_status mps_edit_kernel(mps_context *, mps_lanes, const mps_edit *);
