@@ -25,6 +25,7 @@ mps_add_sources(
 mps_add_host_kernels(
   kernels/edit.c
   kernels/product_affine.c
+  kernels/product_few.c
   kernels/product_host.c
   kernels/product_join.c
   kernels/product_stored.c

@@ -5,13 +5,11 @@
  * only the entries that join two clusters are read from memory twice. */
 #include "crs/clusters.h"
 #include "crs/values.h"
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum {
-    /* How much of a full tile may pass between the two reads of a value. */
-    REUSE_BYTES = 16 << 20,
-    REUSE_ENTRIES = 2 * REUSE_BYTES / MPS_TILE_BYTES,
     /* An order is good enough if no more than one entry in this many misses. */
     TOLERATED_SHARE = 16
 };
@@ -21,32 +19,40 @@ static int compare_rows(const void *a, const void *b) {
            (*(const int32_t *)a < *(const int32_t *)b);
 }
 
-/* Grows each cluster from the first row left, until it has `entries`. `taken` comes zeroed. */
-static void grow_clusters(const mps_csr *csr, int64_t entries, int32_t *taken, int32_t *order) {
+/* Appends the rows not yet taken that neighbour order[begin, end), and returns the new end. */
+static int64_t add_layer(const mps_csr *csr, int64_t begin, int64_t end, int32_t *taken, int32_t *order) {
+    int64_t placed = end;
+    for (int64_t k = begin; k < end; k++)
+        for (int64_t entry = csr->row_offsets[order[k]]; entry < csr->row_offsets[order[k] + 1]; entry++) {
+            const int32_t row = csr->column_indices[entry];
+            if (!taken[row])
+                order[placed++] = row;
+            taken[row] = true;
+        }
+    return placed;
+}
+
+/* Grows each cluster from the first row left, until it has `rows`. Whole layers make boxes on a
+ * structured mesh. Within a cluster, the caller's order is kept. `taken` comes zeroed. */
+static void grow_clusters(const mps_csr *csr, int64_t rows, int32_t *taken, int32_t *order) {
     int64_t placed = 0;
     for (int32_t seed = 0; seed < csr->rows; seed++) {
         if (taken[seed])
             continue;
         const int64_t first = placed;
-        int64_t room = entries;
         taken[seed] = true;
         order[placed++] = seed;
-        for (int64_t next = first; next < placed && room > 0; next++)
-            for (int64_t entry = csr->row_offsets[order[next]];
-                 entry < csr->row_offsets[order[next] + 1] && room > 0; entry++) {
-                const int32_t row = csr->column_indices[entry];
-                if (taken[row])
-                    continue;
-                taken[row] = true;
-                order[placed++] = row;
-                room -= csr->row_offsets[row + 1] - csr->row_offsets[row];
-            }
+        for (int64_t layer = first; layer < placed && placed - first < rows;) {
+            const int64_t end = placed;
+            placed = add_layer(csr, layer, end, taken, order);
+            layer = end;
+        }
         qsort(order + first, (size_t)(placed - first), sizeof *order, compare_rows);
     }
 }
 
-/* Entries whose mirror image comes more than REUSE_ENTRIES earlier. `start` is scratch. */
-static int64_t count_misses(const mps_csr *csr, const int32_t *order, int32_t *start) {
+/* Entries whose mirror image comes more than `reach` entries earlier. `start` is scratch. */
+static int64_t count_misses(const mps_csr *csr, int64_t reach, const int32_t *order, int32_t *start) {
     int64_t passed = 0;
     for (int64_t k = 0; k < csr->rows; k++) {
         start[order[k]] = (int32_t)passed;
@@ -55,20 +61,21 @@ static int64_t count_misses(const mps_csr *csr, const int32_t *order, int32_t *s
     int64_t misses = 0;
     for (int64_t row = 0; row < csr->rows; row++)
         for (int64_t entry = csr->row_offsets[row]; entry < csr->row_offsets[row + 1]; entry++)
-            misses += start[row] - start[csr->column_indices[entry]] > REUSE_ENTRIES;
+            misses += start[row] - start[csr->column_indices[entry]] > reach;
     return misses;
 }
 
-/* Replaces `order`, which has `misses`, by any order of clusters that has clearly fewer. */
-static void try_clusters(const mps_csr *csr, int64_t misses, int32_t *order, int32_t *trial,
-                         int32_t *scratch) {
-    /* Large clusters have the least surface, but serve only if the caller's order is good in each.
-     */
-    static const int64_t sizes[] = {4 * (int64_t)REUSE_ENTRIES, REUSE_ENTRIES};
+/* Replaces `order` by any order of clusters that has clearly fewer misses. */
+static void try_clusters(const mps_csr *csr, int64_t reach, int32_t *order, int32_t *trial, int32_t *scratch) {
+    int64_t misses = count_misses(csr, reach, order, scratch);
+    /* Large clusters have the least surface. If the caller's order is good within each, a cube can
+     * be so large that only one plane of it is in reach; otherwise all of a cluster must be. */
+    const double in_reach = (double)reach * (double)csr->rows / (double)mps_max(csr->entries, 1);
+    const double sizes[] = {pow(in_reach, 1.5) / 2, in_reach};
     for (int k = 0; k < 2 && misses > csr->entries / TOLERATED_SHARE; k++) {
         memset(scratch, 0, (size_t)csr->rows * sizeof *scratch);
-        grow_clusters(csr, sizes[k], scratch, trial);
-        const int64_t left = count_misses(csr, trial, scratch);
+        grow_clusters(csr, (int64_t)sizes[k], scratch, trial);
+        const int64_t left = count_misses(csr, reach, trial, scratch);
         if (4 * left < 3 * misses) {
             memcpy(order, trial, (size_t)csr->rows * sizeof *order);
             misses = left;
@@ -82,7 +89,9 @@ mps_status mps_cluster_rows(mps_context *context, const mps_csr *csr, int32_t **
     MPS_TRY(MPS_ALLOCATE(context, "row order", MPS_SPACE_HOST, 2 * csr->rows, &scratch));
     for (int32_t row = 0; row < csr->rows; row++)
         (*order)[row] = row;
-    try_clusters(csr, count_misses(csr, *order, scratch), *order, scratch + csr->rows, scratch);
+    /* A third of the L2 cache is left for the values of a full tile, two entries to a slot. */
+    const int64_t reach = 2 * (context->cache_bytes / 3) / MPS_TILE_BYTES;
+    try_clusters(csr, reach, *order, scratch + csr->rows, scratch);
     mps_memory_free(context, scratch);
     return MPS_SUCCESS;
 }

@@ -13,7 +13,9 @@ enum {
     SHORT_RUN = 32,
     SORT_WINDOW = 4096,
     /* Runs count as uneven if groups of this many, each as slow as its longest, idle a third. */
-    RUNS_IN_STEP = 16
+    RUNS_IN_STEP = 16,
+    /* Enough to tell a share of the entries to a few percent. */
+    SCATTER_SAMPLES = 251
 };
 
 void mps_traversal_destroy(mps_context *context, mps_traversal *traversal) {
@@ -85,6 +87,19 @@ static bool are_uneven(const mps_runs *rows) {
     return 2 * in_step > 3 * rows->offsets[rows->count];
 }
 
+/* Samples entries, and looks for a column next to each one's in the row before. */
+static bool scatters(const mps_csr *csr) {
+    const int64_t samples = mps_min(csr->entries, SCATTER_SAMPLES);
+    int64_t near = 0;
+    for (int64_t sample = 0; sample < samples; sample++) {
+        const int64_t entry = mps_part_begin(csr->entries, samples, sample);
+        const int64_t row = mps_csr_row_of(csr, entry) - 1;
+        const int64_t column = csr->column_indices[entry];
+        near += mps_csr_find(csr, row, column - 1) >= 0 || mps_csr_find(csr, row, column) >= 0;
+    }
+    return 2 * near < samples;
+}
+
 /* Appends the runs with lengths in [shortest, longest] to `to`, longest first: a counting sort. */
 static mps_run *sort_by_length(const mps_run *from, int64_t count, int shortest, int longest,
                                mps_run *to) {
@@ -123,6 +138,7 @@ static mps_status plan_runs(mps_context *context, const mps_csr *csr, const int3
     made->partials = cut_rows(&rows, targets, longest, runs);
     made->runs.count = runs[0].count;
     made->runs.items = csr->entries;
+    made->runs.scatters = scatters(csr);
     if (!made->partials && !targets && !sorts)
         return MPS_SUCCESS;
 

@@ -78,12 +78,11 @@ static bool packets_fit(const mps_product *job) {
            (lanes == 1 || job->y.member_stride == 1);
 }
 
-/* Members that a block takes together: a tile's. Uneven rows usually come with scattered columns,
- * where half as many members keep twice as many rows of x in the cache. */
+/* Members that a block takes together: a tile's. Where columns are scattered over a large x, half as many keep twice as many of its rows in the cache. */
 static int panel_width(const mps_context *context, const mps_product *job) {
     const mps_values *values = &job->values;
     const int64_t tile = values->width <= FULL_TILE * 3 / 2 ? values->width : FULL_TILE;
-    const bool scatters = job->runs.are_uneven && tile == FULL_TILE &&
+    const bool scatters = job->runs.scatters && tile == FULL_TILE &&
                           job->x_rows * MPS_TILE_BYTES > context->cache_bytes;
     return (int)mps_min(values->members, scatters ? tile / 2 : tile);
 }

@@ -17,6 +17,7 @@ typedef struct {
     const scalar *x;
     int64_t x_stride, member;
     int last; /* lanes in the last pack */
+    bool fetches;
 } block;
 
 /* Adds terms [first, first + terms) to the totals. */
@@ -30,6 +31,12 @@ KERNEL_INLINE void add_terms(const mps_product *job, const block *at, int first,
         const int64_t a =
             (job->runs.slots ? job->runs.slots[item] : item) * job->values.terms + first;
         const scalar *x = at->x + job->runs.columns[item] * at->x_stride;
+        if (at->fetches && first == 0) {
+            const int64_t later = mps_min(item + ITEMS_AHEAD, job->runs.items - 1);
+            const int64_t slot = job->runs.slots ? job->runs.slots[later] : later;
+            __builtin_prefetch((const char *)job->values.data + slot * job->values.terms * (int64_t)(are_real ? sizeof(real) : sizeof(scalar)));
+            fetch_bytes(at->x + job->runs.columns[later] * at->x_stride, packs * SIMD_BYTES);
+        }
         for (int p = 0; p < packs; p++) {
             const pack b = pack_load(x + p * PACK_LANES, lanes_in(p, packs, at->last));
             for (int k = 0; k < terms; k++)
@@ -48,7 +55,7 @@ KERNEL_INLINE void add_terms(const mps_product *job, const block *at, int first,
                                        job->conjugates, sums[k][p], totals[p]);
 }
 
-KERNEL_INLINE void sum_block(const mps_product *job, const block *at, int column, bool are_real,
+KERNEL_INLINE void sum_block(const mps_product *shared, const mps_product *job, const block *at, int column, bool are_real,
                              int packs) {
     pack totals[BLOCK_PACKS];
     for (int p = 0; p < packs; p++)
@@ -62,13 +69,15 @@ KERNEL_INLINE void sum_block(const mps_product *job, const block *at, int column
         add_terms(job, at, first, 2, are_real, packs, totals);
     else if (job->values.terms - first == 1)
         add_terms(job, at, first, 1, are_real, packs, totals);
-    deliver(job, at->run.target, column, at->member, totals, packs, at->last);
+    deliver(shared, job, at->run.target, column, at->member, totals, packs, at->last);
 }
 
 KERNEL_INLINE void sum_tile(const mps_product *shared, const product_tile *tile, bool are_real) {
     const mps_product job = *shared; /* a copy, which no store can alias */
     for (int64_t index = tile->run; index < tile->run_end; index++) {
-        block at = {.run = mps_runs_get(&job.runs, index), .x_stride = tile->x.row_stride};
+        block at = {.run = mps_runs_get(&job.runs, index), .x_stride = tile->x.row_stride, .fetches = tile->is_large};
+        if (at.fetches)
+            fetch_target(&job, tile, index);
         for (int column = 0; column < job.columns; column++)
             for (int offset = 0, packs = 0; offset < tile->lane.count;
                  offset += packs * PACK_LANES) {
@@ -80,11 +89,11 @@ KERNEL_INLINE void sum_tile(const mps_product *shared, const product_tile *tile,
                                                               : 1;
                 at.last = (int)mps_min(PACK_LANES, rest - (packs - 1) * PACK_LANES);
                 if (packs == BLOCK_PACKS)
-                    sum_block(&job, &at, column, are_real, BLOCK_PACKS);
+                    sum_block(shared, &job, &at, column, are_real, BLOCK_PACKS);
                 else if (BLOCK_PACKS > 2 && packs == 2)
-                    sum_block(&job, &at, column, are_real, 2);
+                    sum_block(shared, &job, &at, column, are_real, 2);
                 else
-                    sum_block(&job, &at, column, are_real, 1);
+                    sum_block(shared, &job, &at, column, are_real, 1);
             }
     }
 }

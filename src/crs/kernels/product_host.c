@@ -6,6 +6,8 @@ enum {
     RUN_COST = 4,
     /* With this many tiles for each thread, one more or less hardly unbalances them. */
     TILES_PER_THREAD = 16,
+    /* A thread's data counts as large from this many of its L2 caches on. */
+    LARGE_CACHES = 4,
     /* Rows of x this far apart, in bytes, crowd into a few cache sets and TLB entries. */
     FAR_STRIDE = 1024
 };
@@ -13,7 +15,7 @@ enum {
 typedef struct {
     const mps_product *product;
     int64_t width, tiles;
-    bool shares_tiles;
+    bool shares_tiles, is_large;
     scalar *packed_x; /* a tile of x for each thread, or NULL */
     int64_t packed_size;
 } shared_product;
@@ -59,7 +61,7 @@ static mps_operand pack_x(const mps_product *job, const product_tile *tile, scal
 static void multiply_part(const void *args, int part, int parts) {
     const shared_product *shared = args;
     const mps_product *job = shared->product;
-    product_tile tile = {.run_end = job->runs.count};
+    product_tile tile = {.run_end = job->runs.count, .is_large = shared->is_large};
     int64_t end = job->values.members;
     if (shared->shares_tiles) {
         tile.member = mps_part_begin(shared->tiles, parts, part) * shared->width;
@@ -76,7 +78,12 @@ static void multiply_part(const void *args, int part, int parts) {
         tile.x.data = (scalar *)job->x.data + tile.member;
         if (shared->packed_x)
             tile.x = pack_x(job, &tile, shared->packed_x + part * shared->packed_size);
-        (job->values.terms ? multiply_affine : multiply_stored)(job, &tile);
+        if (job->values.terms)
+            multiply_affine(job, &tile);
+        else if (tile.lane.count <= PACK_LANES)
+            multiply_few(job, &tile);
+        else
+            multiply_stored(job, &tile);
     }
 }
 
@@ -94,6 +101,8 @@ static mps_status sum_runs(mps_context *context, const mps_product *job, mps_dev
                          (double)(job->values.members * size + size);
     const int parts = mps_host_parts(context, (int64_t)fmin(bytes, INT32_MAX));
     shared_product shared = {.product = job, .width = width_of(&job->values)};
+    const double footprint = job->values.terms ? (double)job->x_rows * job->columns * (double)(job->values.members * size) : bytes;
+    shared.is_large = footprint > (double)(LARGE_CACHES * context->cache_bytes * parts);
     shared.tiles = mps_ceil_div(job->values.members, shared.width);
     shared.shares_tiles =
         shared.tiles >= mps_min((int64_t)TILES_PER_THREAD * parts, job->runs.count);

@@ -5,7 +5,11 @@
 #include "crs/kernels/product_result.h"
 
 enum {
-    MAX_BLOCK_PACKS = 4
+    MAX_BLOCK_PACKS = 4,
+    /* How far ahead of the sums memory is fetched: enough to cover its latency, and little enough
+     * to stay in the L1 cache. A block of several packs divides the items by their number. */
+    ITEMS_AHEAD = 96,
+    RUNS_AHEAD = 4
 };
 
 typedef struct product_tile {
@@ -13,28 +17,48 @@ typedef struct product_tile {
     int64_t member;
     mps_lane lane;
     mps_operand x; /* from the tile's first member on */
+    bool is_large; /* too large for the cache, so that fetching ahead pays */
 } product_tile;
 
+/* The compile-time shape of a loop over stored values. */
+typedef struct storage {
+    bool is_mapped; /* whether items reach their slots through a map */
+    bool is_narrow;
+} storage;
+
+/* Calls function(job, tile, kind) with the job's storage as a constant. */
+#define FOR_STORAGE_OF(job, function, tile)                                                        \
+    (SCALAR_IS_DOUBLE && (job)->values.is_narrow                                                   \
+         ? (job)->runs.slots ? function(job, tile, (storage){true, true})                          \
+                             : function(job, tile, (storage){false, true})                         \
+     : (job)->runs.slots ? function(job, tile, (storage){true, false})                             \
+                         : function(job, tile, (storage){false, false}))
+
 #define deliver_scaled MPS_VARIANT(mps_deliver_scaled)
+#define multiply_few MPS_VARIANT(mps_multiply_few)
 #define multiply_stored MPS_VARIANT(mps_multiply_stored)
 #define multiply_affine MPS_VARIANT(mps_multiply_affine)
 
+void multiply_few(const mps_product *job, const product_tile *tile);
 void multiply_stored(const mps_product *job, const product_tile *tile);
 void multiply_affine(const mps_product *job, const product_tile *tile);
 
 /* Any delivery but a plain store. It is out of line, so that it does not swell the loops. */
-void deliver_scaled(const mps_product *job, int32_t target, int column, int64_t member, const pack *sums, int lanes);
+void deliver_scaled(const mps_product *job, int32_t target, int column, int64_t member,
+                    const pack *sums, int lanes);
 
 /* Lanes in pack `index` of a block of `packs`, whose last pack has `last`. */
 KERNEL_INLINE int lanes_in(int index, int packs, int last) {
     return index + 1 < packs ? PACK_LANES : last;
 }
 
-/* Delivers the sums of a block of packs, whose last has `last` lanes. */
-KERNEL_INLINE void deliver(const mps_product *job, int32_t target, int column, int64_t member,
-                           const pack *sums, int packs, int last) {
+/* Delivers the sums of a block of packs, whose last has `last` lanes. `job` is the caller's own
+ * copy of `shared`, whose address must not escape if it is to stay in registers. */
+KERNEL_INLINE void deliver(const mps_product *shared, const mps_product *job, int32_t target,
+                           int column, int64_t member, const pack *sums, int packs, int last) {
     if (target >= 0 && !job->scales && job->y.member_stride == 1) {
-        scalar *y = (scalar *)job->y.data + target * job->y.row_stride + column * job->y.column_stride + member;
+        scalar *y = (scalar *)job->y.data + target * job->y.row_stride +
+                    column * job->y.column_stride + member;
         for (int p = 0; p < packs; p++)
             pack_store(y + p * PACK_LANES, sums[p], lanes_in(p, packs, last));
         return;
@@ -42,7 +66,23 @@ KERNEL_INLINE void deliver(const mps_product *job, int32_t target, int column, i
     pack spilled[MAX_BLOCK_PACKS];
     for (int p = 0; p < packs; p++)
         spilled[p] = sums[p];
-    deliver_scaled(job, target, column, member, spilled, (packs - 1) * PACK_LANES + last);
+    deliver_scaled(shared, target, column, member, spilled, (packs - 1) * PACK_LANES + last);
+}
+
+KERNEL_INLINE void fetch_bytes(const void *from, int bytes) {
+    for (int at = 0; at < bytes; at += MPS_CACHE_LINE)
+        __builtin_prefetch((const char *)from + at);
+}
+
+/* Starts fetching the row of y that a later run will write. */
+KERNEL_INLINE void fetch_target(const mps_product *job, const product_tile *tile, int64_t index) {
+    const int32_t target =
+        mps_runs_get(&job->runs, mps_min(index + RUNS_AHEAD, tile->run_end - 1)).target;
+    if (target < 0 || job->y.member_stride != 1)
+        return;
+    for (int column = 0; column < job->columns; column++)
+        for (int lane = 0; lane < tile->lane.count; lane += MPS_CACHE_LINE / (int)sizeof(scalar))
+            __builtin_prefetch(operand_at(&job->y, target, column, tile->member + lane), 1);
 }
 
 #endif

@@ -7,46 +7,48 @@
 enum {
     /* Packs in a block: enough independent sums to hide the latency of a multiply-add. */
     BLOCK_PACKS = MAX_BLOCK_PACKS,
-    BLOCK_LANES = BLOCK_PACKS * PACK_LANES,
-    /* How far ahead of the sums the values are fetched, in bytes. */
-    PREFETCH_DISTANCE = 4096
+    BLOCK_LANES = BLOCK_PACKS * PACK_LANES
 };
 
-/* The compile-time shape of a loop. */
+/* Where a block's values and x start, and their steps in bytes. */
 typedef struct {
-    bool is_mapped; /* whether items reach their slots through a map */
-    bool is_narrow;
-} storage;
+    const char *values, *x;
+    int64_t slot_bytes, x_bytes;
+} block;
 
 KERNEL_INLINE pack load_values(const char *from, storage kind, int index, int count) {
     return kind.is_narrow ? pack_load_narrow((const narrow *)from + index * PACK_LANES, count)
                           : pack_load((const scalar *)from + index * PACK_LANES, count);
 }
 
-/* Sums a run for `packs` packs, starting `offset` lanes into the tile. */
-KERNEL_INLINE void sum_block(const mps_product *job, const product_tile *tile, mps_run run,
-                             int column, int offset, storage kind, int packs, int last) {
-    const int64_t size = kind.is_narrow ? sizeof(narrow) : sizeof(scalar);
-    const char *values = (const char *)job->values.data + (tile->lane.offset + offset) * size;
-    const int64_t slot_bytes = tile->lane.stride * size;
-    const scalar *x = (const scalar *)tile->x.data + column * tile->x.column_stride + offset;
-    pack sums[BLOCK_PACKS];
+KERNEL_INLINE void fetch_ahead(const mps_runs *runs, const block *at, storage kind, int packs,
+                               int64_t item) {
+    const int64_t later = mps_min(item + ITEMS_AHEAD / packs, runs->items - 1);
+    const char *a =
+        at->values + (kind.is_mapped ? mps_slot_in(runs->slots[later]) : later) * at->slot_bytes;
+    fetch_bytes(a, packs * PACK_LANES * (int)(kind.is_narrow ? sizeof(narrow) : sizeof(scalar)));
+    if (runs->scatters)
+        fetch_bytes(at->x + runs->columns[later] * at->x_bytes, packs * SIMD_BYTES);
+}
+
+/* Sums a run for `packs` packs, the last of which has `last` lanes. */
+KERNEL_INLINE void sum_block(const mps_product *job, const block *at, mps_run run, storage kind,
+                             bool fetches, int packs, int last, pack *sums) {
     for (int p = 0; p < packs; p++)
         sums[p] = pack_zero();
     for (int64_t item = run.begin; item < run.begin + run.length; item++) {
+        if (fetches)
+            fetch_ahead(&job->runs, at, kind, packs, item);
         const int32_t code = kind.is_mapped ? job->runs.slots[item] : 0;
-        const char *a = values + (kind.is_mapped ? mps_slot_in(code) : item) * slot_bytes;
-        const scalar *b = x + job->runs.columns[item] * tile->x.row_stride;
+        const char *a = at->values + (kind.is_mapped ? mps_slot_in(code) : item) * at->slot_bytes;
+        const scalar *b = (const scalar *)(at->x + job->runs.columns[item] * at->x_bytes);
         const bool conjugate = product_conjugates(job, code);
         for (int p = 0; p < packs; p++) {
             const int count = lanes_in(p, packs, last);
-            if (!kind.is_mapped && p * PACK_LANES * size % MPS_CACHE_LINE == 0)
-                __builtin_prefetch(a + p * PACK_LANES * size + PREFETCH_DISTANCE);
             sums[p] = pack_madd_conj(load_values(a, kind, p, count), conjugate,
                                      pack_load(b + p * PACK_LANES, count), sums[p]);
         }
     }
-    deliver(job, run.target, column, tile->member + offset, sums, packs, last);
 }
 
 /* The tile's lanes make whole blocks, and then one of `rest_packs`. */
@@ -54,16 +56,31 @@ KERNEL_INLINE void sum_tile(const mps_product *shared, const product_tile *share
                             storage kind, int rest_packs) {
     const mps_product job = *shared; /* copies, which no store can alias */
     const product_tile tile = *shared_tile;
+    const int64_t size = kind.is_narrow ? sizeof(narrow) : sizeof(scalar);
     const int whole = tile.lane.count / BLOCK_LANES * BLOCK_LANES;
     const int last = tile.lane.count - whole - (rest_packs - 1) * PACK_LANES;
     for (int64_t index = tile.run; index < tile.run_end; index++) {
         const mps_run run = mps_runs_get(&job.runs, index);
-        for (int column = 0; column < job.columns; column++) {
-            for (int offset = 0; offset < whole; offset += BLOCK_LANES)
-                sum_block(&job, &tile, run, column, offset, kind, BLOCK_PACKS, PACK_LANES);
-            if (rest_packs)
-                sum_block(&job, &tile, run, column, whole, kind, rest_packs, last);
-        }
+        if (tile.is_large)
+            fetch_target(&job, &tile, index);
+        for (int column = 0; column < job.columns; column++)
+            for (int offset = 0; offset < tile.lane.count; offset += BLOCK_LANES) {
+                const block at = {
+                    (const char *)job.values.data + (tile.lane.offset + offset) * size,
+                    (const char *)((const scalar *)tile.x.data + column * tile.x.column_stride +
+                                   offset),
+                    tile.lane.stride * size, tile.x.row_stride * (int64_t)sizeof(scalar)};
+                pack sums[BLOCK_PACKS];
+                if (rest_packs == 0 || offset < whole) {
+                    sum_block(&job, &at, run, kind, tile.is_large, BLOCK_PACKS, PACK_LANES, sums);
+                    deliver(shared, &job, run.target, column, tile.member + offset, sums,
+                            BLOCK_PACKS, PACK_LANES);
+                } else {
+                    sum_block(&job, &at, run, kind, tile.is_large, rest_packs, last, sums);
+                    deliver(shared, &job, run.target, column, tile.member + offset, sums,
+                            rest_packs, last);
+                }
+            }
     }
 }
 
@@ -88,13 +105,5 @@ KERNEL_INLINE void sum_tile_of_kind(const mps_product *job, const product_tile *
 }
 
 void multiply_stored(const mps_product *job, const product_tile *tile) {
-    const bool is_narrow = SCALAR_IS_DOUBLE && job->values.is_narrow;
-    if (job->runs.slots && is_narrow)
-        sum_tile_of_kind(job, tile, (storage){true, true});
-    else if (job->runs.slots)
-        sum_tile_of_kind(job, tile, (storage){true, false});
-    else if (is_narrow)
-        sum_tile_of_kind(job, tile, (storage){false, true});
-    else
-        sum_tile_of_kind(job, tile, (storage){false, false});
+    FOR_STORAGE_OF(job, sum_tile_of_kind, tile);
 }
