@@ -13,17 +13,21 @@ enum {
 /* `is_aligned` promises alignment to the whole packet, rather than to one real number. */
 template <typename element, int count, bool is_aligned>
 struct alignas(is_aligned ? sizeof(element) * count : alignof(element)) packet {
+    static constexpr int PART_BYTES = alignof(element);
     element at[count];
 };
 
-template <int bytes> struct word_of;
-template <> struct word_of<4> { typedef unsigned type; };
-template <> struct word_of<8> { typedef uint2 type; };
-template <> struct word_of<16> { typedef uint4 type; };
+/* The built-in type with this many bytes in parts of that many. */
+template <int part_bytes, int bytes> struct word_of;
+template <> struct word_of<4, 4> { typedef float type; };
+template <> struct word_of<4, 8> { typedef float2 type; };
+template <> struct word_of<4, 16> { typedef float4 type; };
+template <> struct word_of<8, 8> { typedef double type; };
+template <> struct word_of<8, 16> { typedef double2 type; };
 
 /* Reads memory that no thread of the launch writes. What is `read_once` leaves the caches first. */
 template <typename type, bool read_once> KERNEL_INLINE type packet_load(const void *from) {
-    typedef typename word_of<alignof(type)>::type word;
+    typedef typename word_of<type::PART_BYTES, alignof(type)>::type word;
     word words[sizeof(type) / sizeof(word)];
 #pragma unroll
     for (int k = 0; k < (int)(sizeof(type) / sizeof(word)); k++)
@@ -31,6 +35,16 @@ template <typename type, bool read_once> KERNEL_INLINE type packet_load(const vo
     type value;
     memcpy(&value, words, sizeof value);
     return value;
+}
+
+/* origin + index bytes. With 32 bits that is one instruction, which the compiler would not use. */
+KERNEL_INLINE const char *address_of(const char *origin, int32_t index, int32_t bytes) {
+    asm("mad.wide.s32 %0, %1, %2, %0;" : "+l"(origin) : "r"(index), "r"(bytes));
+    return origin;
+}
+
+KERNEL_INLINE const char *address_of(const char *origin, int32_t index, int64_t bytes) {
+    return origin + index * bytes;
 }
 
 /* Any stored element as a scalar. */

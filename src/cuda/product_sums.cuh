@@ -36,15 +36,13 @@ template <typename shape> struct strip {
     typename shape::stride bytes;
 
     template <typename type, bool read_once> __device__ type load(int32_t row) const {
-        return packet_load<type, read_once>(origin + (int64_t)row * bytes);
+        return packet_load<type, read_once>(address_of(origin, row, bytes));
     }
 };
 
 template <typename shape, typename element>
 KERNEL_INLINE strip<shape> strip_at(const element *origin, int64_t stride) {
-    const char *bytes = (const char *)origin;
-    asm("" : "+l"(bytes)); /* or the compiler adds the pointer's parts up anew for every load */
-    return {bytes, (typename shape::stride)(stride * (int64_t)sizeof(element))};
+    return {(const char *)origin, (typename shape::stride)(stride * (int64_t)sizeof(element))};
 }
 
 template <typename shape>

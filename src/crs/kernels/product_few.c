@@ -37,8 +37,7 @@ KERNEL_INLINE void fetch_ahead(const mps_runs *runs, const operands *at, storage
                                int64_t item) {
     const item_place later =
         place_of(runs, at, kind, mps_min(item + FEW_ITEMS_AHEAD, runs->items - 1));
-    if (runs->scatters)
-        __builtin_prefetch(later.b);
+    __builtin_prefetch(later.b);
     __builtin_prefetch(later.a);
 }
 
