@@ -31,13 +31,13 @@ typedef enum mps_precond {
 } mps_precond;
 
 /* How a Krylov method's work is laid over the device. */
-typedef enum mps_schedule {
+typedef enum mps_solver_schedule {
     MPS_SCHEDULE_AUTO,
     MPS_SCHEDULE_WIDE, /* each step runs over all rows and members */
     /* A few members at a time iterate to the end in cache or on the chip. It needs a matrix, no
      * preconditioner but Jacobi and, on a GPU, CG or BiCGSTAB and members that fit. */
     MPS_SCHEDULE_RESIDENT
-} mps_schedule;
+} mps_solver_schedule;
 
 /* How a member's solve ended. Norms are 2-norms. The first two count as solved. A member at the
  * iteration limit keeps its last iterate, and the x of any other that failed is NaN. */
@@ -81,7 +81,7 @@ typedef struct mps_monitor {
 typedef struct mps_solver_options {
     mps_method method;
     mps_precond precond;
-    mps_schedule schedule;
+    mps_solver_schedule schedule;
     double rtol, atol;      /* if both are 0, rtol is 1e-8, or 1e-4 in single precision */
     int64_t max_iterations; /* of each method tried; 10 x rows, but from 100 to 20,000 */
     int restart;            /* GMRES's basis: 30 vectors */
@@ -137,7 +137,7 @@ typedef struct mps_solve_report {
     int64_t retried;           /* systems that went on to a sturdier method */
     mps_method method;         /* these three were tried first */
     mps_precond precond;
-    mps_schedule schedule;
+    mps_solver_schedule schedule;
 } mps_solve_report;
 
 /* b and x are rows x columns x members, with the matrix's type and device and any strides, and may

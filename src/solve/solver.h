@@ -76,7 +76,7 @@ struct mps_solver {
 
     mps_rows transposed; /* made on first use */
     struct mps_records *records;
-    mps_schedule schedule; /* that the latest solve used */
+    mps_solver_schedule schedule; /* that the latest solve used */
     bool is_cancelled;
 };
 
