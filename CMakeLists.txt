@@ -11,6 +11,7 @@ if(CMAKE_CUDA_COMPILER)
 endif()
 
 option(MPS_CUDA "Build the CUDA back end" ${nvcc_found})
+option(MPS_SUITESPARSE "Build sparse LU, which needs SuiteSparse" ON)
 option(MPS_BUILD_TESTS "Build the tests, which need CUnit and OpenBLAS" OFF)
 option(MPS_BUILD_EXAMPLES "Build the examples" ${MPS_BUILD_TESTS})
 option(MPS_BUILD_BENCHMARKS "Build the benchmarks and the demo" OFF)
@@ -22,6 +23,9 @@ endif()
 
 include(cmake/Compilers.cmake)
 include(cmake/Kernels.cmake)
+if(MPS_SUITESPARSE)
+  include(cmake/SuiteSparse.cmake)
+endif()
 add_subdirectory(src)
 
 if(MPS_BUILD_TESTS)

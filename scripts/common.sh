@@ -8,7 +8,7 @@ cores=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 PATH=$PATH:/usr/local/cuda/bin
 
 # Debian's and Ubuntu's names. PACKAGE=PROGRAM is not needed if the program is there already.
-build_packages=(build-essential=g++ make=make cmake=cmake)
+build_packages=(build-essential=g++ make=make cmake=cmake libsuitesparse-dev)
 # shellcheck disable=SC2034
 test_packages=("${build_packages[@]}" ccache=ccache ninja-build=ninja pkg-config=pkg-config
                libcunit1-dev libopenblas-dev locales python3-venv)

@@ -33,6 +33,7 @@ add_subdirectory(exec)
 add_subdirectory(mpvector)
 add_subdirectory(crs)
 add_subdirectory(io)
+add_subdirectory(solve/direct)
 if(MPS_CUDA)
   add_subdirectory(cuda)
 endif()
@@ -42,6 +43,7 @@ add_library(mpsparse_static STATIC ${objects})
 foreach(library mpsparse mpsparse_static)
   target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_link_libraries(${library} PRIVATE OpenMP::OpenMP_C Threads::Threads PUBLIC m)
+  target_link_libraries(${library} PRIVATE $<TARGET_NAME_IF_EXISTS:mps_klu>)
   set_target_properties(${library} PROPERTIES
     OUTPUT_NAME mpsparse
     LINKER_LANGUAGE C

@@ -5,6 +5,7 @@ mps_add_sources(
 )
 mps_add_cuda_kernels(
   edit.cu
+  lu.cu
   product.cu
   product_join.cu
   spgemm.cu

@@ -1,0 +1,59 @@
+/* LU programs on the GPU. A block takes one tile of members through the job's levels: the members
+ * run along threadIdx.x, and the workers that share a level's tasks along threadIdx.y and grid y.
+ */
+#include "cuda/launch.cuh"
+#include "solve/direct/kernels/levels.h"
+
+enum {
+    LU_THREADS = 512
+};
+
+enum lu_kind {
+    LU_SUMS, /* an elimination without patches */
+    LU_PATCHES,
+    LU_SUBSTITUTION
+};
+
+/* The blocks of LU_THREADS that a multiprocessor's registers hold. */
+static __host__ __device__ constexpr int lu_blocks(lu_kind kind) {
+    return kind == LU_PATCHES || sizeof(scalar) > 8 ? 1 : 2;
+}
+
+template <lu_kind kind>
+static __global__ void __launch_bounds__(LU_THREADS, lu_blocks(kind))
+    lu_kernel(const __grid_constant__ mps_lu_job job) {
+    for (int64_t unit = blockIdx.x; unit < job.units; unit += gridDim.x) {
+        const worker me = worker_on(&job, unit, threadIdx.x, job.width,
+                                    blockIdx.y * blockDim.y + threadIdx.y, gridDim.y * blockDim.y);
+        for (int32_t level = job.first_level; level < job.end_level; level++) {
+            if (me.count > 0 && kind == LU_SUBSTITUTION)
+                substitute_level(&job, level, &me);
+            else if (me.count > 0)
+                eliminate_level(&job, level, &me, kind == LU_PATCHES);
+            __syncthreads();
+        }
+    }
+}
+
+/* Workers wait for each other, so a block has only as many as it takes to fill the GPU. */
+template <lu_kind kind>
+static mps_status launch(mps_context *context, const char *label, const mps_lu_job *job) {
+    const int64_t room = (int64_t)context->gpu.multiprocessors * lu_blocks(kind) * LU_THREADS;
+    int64_t threads = LU_THREADS;
+    while (threads > MPS_WARP && threads * job->units > room)
+        threads /= 2;
+    const mps_cuda_shape shape = {dim3(mps_min(job->units, MPS_MAX_GRID_X), job->shares),
+                                  dim3(job->width, threads / job->width), 0, false};
+    return mps_cuda_launch(context, label, (const void *)lu_kernel<kind>, shape, job);
+}
+
+static mps_status eliminate(mps_context *context, const mps_lu_job *job) {
+    return job->program.patches ? launch<LU_PATCHES>(context, "lu_eliminate", job)
+                                : launch<LU_SUMS>(context, "lu_eliminate", job);
+}
+
+static mps_status substitute(mps_context *context, const mps_lu_job *job) {
+    return launch<LU_SUBSTITUTION>(context, "lu_substitute", job);
+}
+
+MPS_KERNEL_TABLE(mps_lu_kernels) = {MPS_WARP, eliminate, substitute};

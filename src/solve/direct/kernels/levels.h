@@ -1,0 +1,150 @@
+/* One worker's share of a level of a program. The host and the GPU differ only in who the workers
+ * are, and in how they wait for each other between levels. */
+#ifndef MPS_SOLVE_DIRECT_KERNELS_LEVELS_H
+#define MPS_SOLVE_DIRECT_KERNELS_LEVELS_H
+
+#include "mpvector/operand.h"
+#include "solve/direct/kernels/programs.h"
+#include "solve/direct/kernels/reader.h"
+#include "solve/direct/kernels/tasks.h"
+
+enum {
+#ifdef __CUDACC__
+    COPIES_AT_ONCE = sizeof(scalar) > 8 ? 4 : 8 /* loads in flight */
+#else
+    COPIES_AT_ONCE = 1
+#endif
+};
+
+/* Worker `index` of `workers`, on `count` members from `member` on. */
+typedef struct worker {
+    int index, workers;
+    int64_t member, column;
+    int count;
+    slots factors, unknowns;
+} worker;
+
+KERNEL_INLINE worker worker_on(const mps_lu_job *job, int64_t unit, int lane, int width, int index,
+                               int workers) {
+    const int64_t column = unit < job->tiles ? 0 : unit / job->tiles;
+    const int64_t tile = unit - column * job->tiles, member = tile * width + lane;
+    scalar *unknowns = (scalar *)job->unknowns;
+    const worker placed = {index,
+                           workers,
+                           member,
+                           column,
+                           (int)mps_min(job->members - member, mps_min(width, PACK_LANES)),
+                           {(scalar *)job->factors + tile * job->slots * width + lane, width},
+                           {unknowns ? unknowns + unit * job->rows * width + lane : NULL, width}};
+    return placed;
+}
+
+/* Tasks first, first + step, ... before `end`. A GPU's workers take turns, and the host's threads
+ * take a stretch each. */
+typedef struct turns {
+    int64_t first, end;
+    int step;
+} turns;
+
+KERNEL_INLINE turns turns_of(const worker *me, int64_t begin, int64_t end) {
+    turns mine = {begin + me->index, end, me->workers};
+#ifndef __CUDACC__
+    if (me->workers > 1) {
+        mine.first = begin + mps_part_begin(end - begin, me->workers, me->index);
+        mine.end = begin + mps_part_begin(end - begin, me->workers, me->index + 1);
+    }
+    mine.step = 1;
+#endif
+    return mine;
+}
+
+/* The k-th turn from `first`, or `first` again past the end: no branch then parts the loads. */
+KERNEL_INLINE int64_t turn_or_first(turns mine, int64_t first, int k) {
+    return first + k * mine.step < mine.end ? first + k * mine.step : first;
+}
+
+KERNEL_INLINE void copy_entries(const mps_lu_job *job, const worker *me, const reader *matrix,
+                                bool is_plain, int batch) {
+    const turns mine = turns_of(me, 0, job->entries);
+    for (int64_t first = mine.first; first < mine.end; first += batch * mine.step) {
+        pack value[COPIES_AT_ONCE];
+        int32_t target[COPIES_AT_ONCE];
+        KERNEL_UNROLL
+        for (int k = 0; k < batch; k++) {
+            value[k] = reader_get(matrix, is_plain, turn_or_first(mine, first, k));
+            target[k] = job->targets[turn_or_first(mine, first, k)];
+        }
+        KERNEL_UNROLL
+        for (int k = 0; k < batch; k++)
+            slot_put(me->factors, target[k], value[k]);
+    }
+}
+
+KERNEL_INLINE void load_matrix(const mps_lu_job *job, const worker *me) {
+    const reader matrix = reader_open(&job->values, me->member, me->count);
+    if (matrix.plain)
+        copy_entries(job, me, &matrix, true, COPIES_AT_ONCE);
+    else
+        copy_entries(job, me, &matrix, false, 1);
+    const turns mine = turns_of(me, job->entries, job->slots);
+    for (int64_t k = mine.first; k < mine.end; k += mine.step)
+        slot_put(me->factors, job->targets[k], pack_zero());
+}
+
+/* Copies b to the unknowns or, `outward`, those to x. A^H x = b is A^T conj(x) = conj(b). */
+KERNEL_INLINE void copy_unknowns(const mps_lu_job *job, const worker *me, bool outward) {
+    const turns mine = turns_of(me, 0, job->rows);
+    for (int64_t first = mine.first; first < mine.end; first += COPIES_AT_ONCE * mine.step) {
+        pack value[COPIES_AT_ONCE];
+        step_at at[COPIES_AT_ONCE];
+        KERNEL_UNROLL
+        for (int k = 0; k < COPIES_AT_ONCE; k++) {
+            const int64_t pivot = turn_or_first(mine, first, k);
+            const step_at place = {(outward ? job->x_rows : job->b_rows)[pivot], me->column,
+                                   me->member, me->count};
+            at[k] = place;
+            value[k] = outward ? slot_get(me->unknowns, pivot) : operand_read(&job->b, place);
+        }
+        KERNEL_UNROLL
+        for (int k = 0; k < COPIES_AT_ONCE; k++) {
+            const pack copy = pack_conj_if(value[k], job->conjugates);
+            if (outward)
+                operand_write(&job->x, at[k], copy);
+            else
+                slot_put(me->unknowns, turn_or_first(mine, first, k), copy);
+        }
+    }
+}
+
+KERNEL_INLINE void run_sums(const mps_lu_program *program, int32_t level, const worker *me,
+                            slots y) {
+    const turns mine = turns_of(me, program->levels[level].sum, program->levels[level + 1].sum);
+    for (int64_t task = mine.first; task < mine.end; task += mine.step)
+        run_sum(program->sums[task], program->terms, me->factors, y);
+}
+
+/* Without patches a GPU thread needs half of the registers, so `has_patches` is a constant. */
+KERNEL_INLINE void eliminate_level(const mps_lu_job *job, int32_t level, const worker *me,
+                                   bool has_patches) {
+    const mps_lu_program *program = &job->program;
+    if (level == 0)
+        load_matrix(job, me);
+    if (has_patches) {
+        const turns mine =
+            turns_of(me, program->levels[level].patch, program->levels[level + 1].patch);
+        for (int64_t task = mine.first; task < mine.end; task += mine.step)
+            run_patch(program->patches[task], program->runs, me->factors);
+    }
+    run_sums(program, level, me, me->factors);
+}
+
+KERNEL_INLINE void substitute_level(const mps_lu_job *job, int32_t level, const worker *me) {
+    if (level == 0)
+        copy_unknowns(job, me, false);
+    else if (level == job->program.level_count - 1)
+        copy_unknowns(job, me, true);
+    else
+        run_sums(&job->program, level, me, me->unknowns);
+}
+
+#endif

@@ -1,0 +1,54 @@
+/* LU programs on the host: a thread takes one pack of members through all of the job's levels. */
+#include "exec/launch.h"
+#include "solve/direct/kernels/levels.h"
+
+KERNEL_INLINE void run_units(const mps_lu_job *shared, int part, int parts, bool eliminates,
+                             int width) {
+    const mps_lu_job job = *shared; /* a copy, which no store can alias */
+    const int64_t pieces = job.units * job.shares, end = mps_part_begin(pieces, parts, part + 1);
+    for (int64_t piece = mps_part_begin(pieces, parts, part); piece < end; piece++) {
+        const worker me =
+            worker_on(&job, piece / job.shares, 0, width, (int)(piece % job.shares), job.shares);
+        for (int32_t level = job.first_level; level < job.end_level; level++)
+            if (eliminates)
+                eliminate_level(&job, level, &me, true);
+            else
+                substitute_level(&job, level, &me);
+    }
+}
+
+static void eliminate_packs(const void *job, int part, int parts) {
+    run_units(job, part, parts, true, PACK_LANES);
+}
+
+static void eliminate_singles(const void *job, int part, int parts) {
+    run_units(job, part, parts, true, 1);
+}
+
+static void substitute_packs(const void *job, int part, int parts) {
+    run_units(job, part, parts, false, PACK_LANES);
+}
+
+static void substitute_singles(const void *job, int part, int parts) {
+    run_units(job, part, parts, false, 1);
+}
+
+static mps_status launch(mps_context *context, const char *label, mps_host_body *body,
+                         const mps_lu_job *job) {
+    const int64_t bytes = job->units * job->program.total.products * SIMD_BYTES;
+    const int64_t parts = mps_min(job->units * job->shares, mps_host_parts(context, bytes));
+    mps_host_launch(context, label, (int)parts, body, job);
+    return MPS_SUCCESS;
+}
+
+static mps_status eliminate(mps_context *context, const mps_lu_job *job) {
+    return launch(context, "lu_eliminate", job->width > 1 ? eliminate_packs : eliminate_singles,
+                  job);
+}
+
+static mps_status substitute(mps_context *context, const mps_lu_job *job) {
+    return launch(context, "lu_substitute", job->width > 1 ? substitute_packs : substitute_singles,
+                  job);
+}
+
+MPS_KERNEL_TABLE(mps_lu_kernels) = {PACK_LANES, eliminate, substitute};
