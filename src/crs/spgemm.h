@@ -14,6 +14,10 @@ struct mps_spgemm {
     mps_graph *result;
 };
 
+/* Turns the lengths at offsets[row + 1] into a product's row offsets, and allocates its columns. */
+mps_status mps_csr_add_up_lengths(mps_context *context, int64_t *offsets, int32_t **columns,
+                                  mps_csr *csr);
+
 /* The pattern of A B, for host patterns. It is MPS_ERROR_LIMIT, found in a single pass over A, if
  * the product takes more than `most_steps` multiplications. */
 mps_status mps_csr_multiply(mps_context *context, const mps_csr *a, const mps_csr *b,

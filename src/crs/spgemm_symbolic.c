@@ -73,6 +73,18 @@ static mps_status check_entries(mps_context *context, int64_t entries) {
                     MPS_MAX_COUNT);
 }
 
+mps_status mps_csr_add_up_lengths(mps_context *context, int64_t *offsets, int32_t **columns,
+                                  mps_csr *csr) {
+    offsets[0] = 0;
+    for (int64_t row = 0; row < csr->rows; row++)
+        offsets[row + 1] += offsets[row];
+    csr->entries = offsets[csr->rows];
+    MPS_TRY(check_entries(context, csr->entries));
+    MPS_TRY(MPS_ALLOCATE(context, "column indices", MPS_SPACE_HOST, csr->entries, columns));
+    csr->column_indices = *columns;
+    return MPS_SUCCESS;
+}
+
 /* Counts the multiplications. The longest row in each union bounds the entries from below. */
 static mps_status count_steps(mps_context *context, const mps_csr *a, const mps_csr *b,
                               int64_t *steps) {
@@ -99,14 +111,7 @@ static mps_status unite(mps_context *context, union_job *job, int64_t steps, mps
     MPS_TRY(MPS_ALLOCATE(context, "row offsets", MPS_SPACE_HOST, product->rows + 1, &job->offsets));
     product->row_offsets = job->offsets;
     mps_host_launch(context, "count product", parts, unite_rows, job);
-    job->offsets[0] = 0;
-    for (int64_t row = 0; row < product->rows; row++)
-        job->offsets[row + 1] += job->offsets[row];
-    product->entries = job->offsets[product->rows];
-    MPS_TRY(check_entries(context, product->entries));
-    MPS_TRY(
-        MPS_ALLOCATE(context, "column indices", MPS_SPACE_HOST, product->entries, &job->columns));
-    product->column_indices = job->columns;
+    MPS_TRY(mps_csr_add_up_lengths(context, job->offsets, &job->columns, product));
     if (product->entries > 0)
         mps_host_launch(context, "list product", parts, unite_rows, job);
     return MPS_SUCCESS;

@@ -4,10 +4,12 @@ mps_add_sources(
   nvtx.cu
 )
 mps_add_cuda_kernels(
+  amg.cu
   edit.cu
   lu.cu
   product.cu
   product_join.cu
+  spectrum.cu
   spgemm.cu
   total.cu
   transfer.cu

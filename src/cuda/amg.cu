@@ -1,0 +1,3 @@
+/* The kernels of multigrid, for the GPU. */
+#include "solve/amg/kernels/cycle.c"
+#include "solve/amg/kernels/setup.c"

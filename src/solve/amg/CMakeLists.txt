@@ -1,0 +1,14 @@
+mps_add_sources(
+  ../spectrum.c
+  aggregate.c
+  coarsen.c
+  cycle.c
+  hierarchy.c
+  places.c
+  tentative.c
+)
+mps_add_host_kernels(
+  ../kernels/spectrum.c
+  kernels/cycle.c
+  kernels/setup.c
+)
