@@ -84,7 +84,8 @@ static bool is_strong(const aggregation *job, int64_t node, int64_t entry) {
     const double weight = job->nodes.weights[entry];
     const double share = job->nodes.strength;
     return weight > 0 && job->made->of_node[other] != LEFT_OUT &&
-           weight * weight >= share * share * job->made->strongest[node] * job->made->strongest[other];
+           weight * weight >=
+               share * share * job->made->strongest[node] * job->made->strongest[other];
 }
 
 /* Whether a node has strong neighbours, all of them free. */

@@ -2,9 +2,10 @@
 #include "solve/amg/hierarchy.h"
 
 enum {
-    /* Smoothing P is given up if either half of the Galerkin product takes more multiplications than
-     * this for each entry and vector, or if the coarse matrix outgrows the fine one. That happens on
-     * graphs with hubs or with no geometry. Levels of up to SMALL_ENTRIES may do as they like. */
+    /* Smoothing P is given up if either half of the Galerkin product takes more multiplications
+     * than this for each entry and vector, or if the coarse matrix outgrows the fine one. That
+     * happens on graphs with hubs or with no geometry. Levels of up to SMALL_ENTRIES may do as they
+     * like. */
     STEPS_PER_ENTRY = 24,
     SMALL_ENTRIES = 20000
 };
@@ -22,7 +23,8 @@ void mps_level_uncoarsen(mps_context *context, mps_amg_level *level) {
     level->galerkin = NULL;
 }
 
-/* Signs tell a coupling that makes errors smooth from one that does not, where they are constant. */
+/* Signs tell a coupling that makes errors smooth from one that does not, where they are constant.
+ */
 static mps_status weigh(const mps_hierarchy *hierarchy, bool is_signed, const float **weights) {
     mps_context *context = hierarchy->context;
     mps_amg_setup job = mps_level_job(hierarchy, hierarchy->count - 1, hierarchy->cycle_type);

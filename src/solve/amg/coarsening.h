@@ -19,20 +19,20 @@ typedef struct mps_aggregates {
     float *strongest; /* each node's largest weight */
 } mps_aggregates;
 
-/* `count` near-null-space vectors, as values[row][vector] on the host. Without values, vector k is 1
- * in the rows that are k modulo `count`, and 0 elsewhere. */
+/* `count` near-null-space vectors, as values[row][vector] on the host. Without values, vector k is
+ * 1 in the rows that are k modulo `count`, and 0 elsewhere. */
 typedef struct mps_null_space {
     int count;
     mps_complex128 *values;
 } mps_null_space;
 
-/* What computes P = (I - omega D^-1 A) T from A's values, where the context computes. Row i of P has
- * `vectors` entries for each of some aggregates, its places. */
+/* What computes P = (I - omega D^-1 A) T from A's values, where the context computes. Row i of P
+ * has `vectors` entries for each of some aggregates, its places. */
 typedef struct mps_interpolation {
     int vectors;
     bool is_smoothed;
-    /* The place that each entry of A adds to, or MPS_NO_PLACE. A weak entry is lumped into the place
-     * of the diagonal entry, which has none if its row is in no aggregate. */
+    /* The place that each entry of A adds to, or MPS_NO_PLACE. A weak entry is lumped into the
+     * place of the diagonal entry, which has none if its row is in no aggregate. */
     uint8_t *places;
     void *tentative; /* T as [row][vector] scalars, or NULL as in mps_null_space */
 } mps_interpolation;

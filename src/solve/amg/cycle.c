@@ -1,6 +1,6 @@
-/* The V-cycle. Each level keeps its residual r up to date, with the latest correction d and the sum x
- * of them all, so that every product has the form r -= A d. The same smoother runs before and after
- * the coarse grid, which makes the cycle Hermitian if A is. */
+/* The V-cycle. Each level keeps its residual r up to date, with the latest correction d and the sum
+ * x of them all, so that every product has the form r -= A d. The same smoother runs before and
+ * after the coarse grid, which makes the cycle Hermitian if A is. */
 #include "exec/copy.h"
 #include "solve/amg/hierarchy.h"
 #include <mpsparse/blas.h>
@@ -48,7 +48,8 @@ static void set_coefficients(mps_smoother smoother, int step, mps_amg_sweep *job
     job->gain = (8 * k + 4) / (2 * k + 3);
 }
 
-/* Smooths from x = 0 or, after the coarse grid, from x + d. The last correction is left out of r. */
+/* Smooths from x = 0 or, after the coarse grid, from x + d. The last correction is left out of r.
+ */
 static mps_status smooth(const cycle *run, int index, bool is_after) {
     const mps_hierarchy *hierarchy = run->hierarchy;
     const mps_amg_level *level = &hierarchy->levels[index];
@@ -77,7 +78,8 @@ static mps_status smooth(const cycle *run, int index, bool is_after) {
     return MPS_SUCCESS;
 }
 
-/* The factors are in full precision, and in tiles of their own: the solve starts with a whole one. */
+/* The factors are in full precision, and in tiles of their own: the solve starts with a whole one.
+ */
 static mps_status substitute(const cycle *run, const level_vectors *at) {
     const mps_hierarchy *hierarchy = run->hierarchy;
     mps_context *context = hierarchy->context;
@@ -111,8 +113,8 @@ static mps_status go_down_and_up(const cycle *run) {
     MPS_TRY(hierarchy->is_factored ? substitute(run, &run->at[last]) : smooth(run, last, false));
     for (int index = last - 1; index >= 0; index--) {
         MPS_TRY(multiply(run, hierarchy->levels[index].prolongator,
-                         is_transposed ? MPS_OP_CONJUGATE : MPS_OP_NONE, 1, &run->at[index + 1].x, 0,
-                         &run->at[index].d));
+                         is_transposed ? MPS_OP_CONJUGATE : MPS_OP_NONE, 1, &run->at[index + 1].x,
+                         0, &run->at[index].d));
         MPS_TRY(update_residual(run, index));
         MPS_TRY(smooth(run, index, true));
     }

@@ -75,8 +75,9 @@ static mps_status scale_level(const descent *walk, int index) {
     mps_amg_setup finer = mps_level_job(hierarchy, index - 1, hierarchy->cycle_type);
     finer.coarse_scale = job.scale;
     return mps_amg_setup_kernels_for(context, hierarchy->cycle_type)
-        ->scale_prolongator(
-            context, mps_crs_lanes(hierarchy->levels[index - 1].prolongator, finer.csr.rows), &finer);
+        ->scale_prolongator(context,
+                            mps_crs_lanes(hierarchy->levels[index - 1].prolongator, finer.csr.rows),
+                            &finer);
 }
 
 /* Without SuiteSparse's orderings, an incomplete factorisation stands in. */
@@ -124,7 +125,8 @@ static mps_status walk_down(descent *walk) {
         MPS_TRY(scale_level(walk, index));
         if (mps_level_is_factored(hierarchy, index))
             return factor_level(hierarchy, level->matrix);
-        MPS_TRY(MPS_IN_WORKSPACE(context, mps_spectrum_tighten(level->matrix, NULL, &level->bound)));
+        MPS_TRY(
+            MPS_IN_WORKSPACE(context, mps_spectrum_tighten(level->matrix, NULL, &level->bound)));
         if (walk->null_space)
             MPS_TRY(MPS_IN_WORKSPACE(context, mps_hierarchy_coarsen(hierarchy, walk->null_space)));
         if (!level->galerkin)
@@ -140,8 +142,8 @@ static mps_status copy_null_space(mps_context *context, const mps_view *given,
                                   mps_null_space *copy) {
     const int64_t rows = given->extent[0];
     copy->count = (int)given->extent[1];
-    MPS_TRY(
-        MPS_ALLOCATE(context, "near-null space", MPS_SPACE_HOST, rows * copy->count, &copy->values));
+    MPS_TRY(MPS_ALLOCATE(context, "near-null space", MPS_SPACE_HOST, rows * copy->count,
+                         &copy->values));
     const mps_view view =
         mps_view_packed(context, copy->values, MPS_SPACE_HOST, MPS_COMPLEX128, 2, given->extent);
     MPS_TRY(mps_view_copy_trusted(context, &view, given));

@@ -1,9 +1,10 @@
 /* A multigrid hierarchy: its levels, its set-up and its cycle.
  *
  * Galerkin products are formed in the matrix's own precision, which keeps the small energies of
- * smooth vectors. What the cycle needs is then scaled and stored in float. With g a member's largest
- * diagonal entry and S = sqrt(g / |diag A|), a level holds S A S / g, whose diagonal has modulus 1,
- * and the prolongator S^-1 P S_coarse. Any scaling of a member, or of its rows, then fits a float. */
+ * smooth vectors. What the cycle needs is then scaled and stored in float. With g a member's
+ * largest diagonal entry and S = sqrt(g / |diag A|), a level holds S A S / g, whose diagonal has
+ * modulus 1, and the prolongator S^-1 P S_coarse. Any scaling of a member, or of its rows, then
+ * fits a float. */
 #ifndef MPS_SOLVE_AMG_HIERARCHY_H
 #define MPS_SOLVE_AMG_HIERARCHY_H
 
@@ -49,9 +50,9 @@ mps_status mps_hierarchy_build(const mps_crs *matrix, const mps_amg_options *opt
 /* New values on the same shape. */
 mps_status mps_hierarchy_refresh(mps_hierarchy *hierarchy, const mps_crs *matrix);
 
-/* Gives the last level its interpolation, prolongator and Galerkin plan, from its scaled values, and
- * moves the near-null space down. A level that does not coarsen is left without a plan. Takes from
- * the workspace. */
+/* Gives the last level its interpolation, prolongator and Galerkin plan, from its scaled values,
+ * and moves the near-null space down. A level that does not coarsen is left without a plan. Takes
+ * from the workspace. */
 mps_status mps_hierarchy_coarsen(mps_hierarchy *hierarchy, mps_null_space *null_space);
 
 /* A set-up job on a level, for kernels of this type. */

@@ -88,9 +88,10 @@ mps_status mps_interpolation_place(mps_context *context, const mps_couplings *co
                                    const mps_aggregates *aggregates,
                                    mps_interpolation *interpolation, mps_graph **graph) {
     const int64_t entries = couplings->csr.entries;
-    MPS_TRY(MPS_ALLOCATE(context, "multigrid places", MPS_SPACE_HOST, entries,
-                         &interpolation->places));
-    placing job = {.couplings = couplings, .aggregates = aggregates, .interpolation = interpolation};
+    MPS_TRY(
+        MPS_ALLOCATE(context, "multigrid places", MPS_SPACE_HOST, entries, &interpolation->places));
+    placing job = {
+        .couplings = couplings, .aggregates = aggregates, .interpolation = interpolation};
     mps_csr csr = {.rows = couplings->csr.rows,
                    .columns = aggregates->count * interpolation->vectors};
     mps_status status = place_all(context, &job, &csr);

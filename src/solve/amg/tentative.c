@@ -70,7 +70,8 @@ static void factor_aggregates(const void *args, int part, int parts) {
         factor_aggregate(job, aggregate);
 }
 
-/* Lists each aggregate's nodes, as the transpose of the pattern that gives each node's aggregate. */
+/* Lists each aggregate's nodes, as the transpose of the pattern that gives each node's aggregate.
+ */
 static mps_status list_nodes(mps_context *context, const mps_aggregates *aggregates, int64_t nodes,
                              mps_csr *list) {
     int64_t *offsets = NULL;
@@ -112,8 +113,8 @@ static mps_status factor_all(mps_context *context, const mps_couplings *coupling
 static mps_status store(mps_context *context, const mps_complex128 *values, int64_t count,
                         mps_dtype dtype, void **stored) {
     const size_t size = mps_dtype_size(dtype);
-    MPS_TRY(mps_memory_allocate(context, "tentative prolongator", MPS_SPACE_HOST, count, size,
-                                stored));
+    MPS_TRY(
+        mps_memory_allocate(context, "tentative prolongator", MPS_SPACE_HOST, count, size, stored));
     for (int64_t k = 0; k < count; k++)
         mps_scalar_write((char *)*stored + (size_t)k * size, dtype, values[k]);
     return mps_memory_move(context, "tentative prolongator", (size_t)count * size, stored);

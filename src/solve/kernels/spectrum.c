@@ -1,4 +1,5 @@
-/* Lanczos's recurrence on W A, and the largest eigenvalue of its tridiagonal matrix by bisection. */
+/* Lanczos's recurrence on W A, and the largest eigenvalue of its tridiagonal matrix by bisection.
+ */
 #include "solve/kernels/spectrum.h"
 #include "mpvector/operand.h"
 
@@ -75,8 +76,8 @@ KERNEL_INLINE void advance_body(const mps_lanczos *job, step_at at, const pack *
     const pack next = pack_sub(pack_mul_real(pack_mul_real(loaded[1], weight), factors[0]),
                                pack_madd(factors[1], loaded[0], pack_mul(factors[2], loaded[2])));
     operand_write(&job->other, at, next);
-    terms[0] = job->weights.data ? pack_mul(pack_abs2(next), inverse_or_zero(weight))
-                                 : pack_abs2(next);
+    terms[0] =
+        job->weights.data ? pack_mul(pack_abs2(next), inverse_or_zero(weight)) : pack_abs2(next);
 }
 
 KERNEL_INLINE void advance_end(const mps_lanczos *job, step_at at, const pack *totals) {

@@ -8,7 +8,8 @@ enum {
     PLACES_AT_ONCE = 8
 };
 
-/* A row this much smaller than its member's largest is left unscaled, as a float cannot hold S^2. */
+/* A row this much smaller than its member's largest is left unscaled, as a float cannot hold S^2.
+ */
 #define LEAST_SHARE (SCALAR_IS_DOUBLE ? 1e-60 : 1e-36)
 
 KERNEL_OUTLINE pack diagonal_of(const mps_amg_setup *job, step_at at) {
@@ -27,10 +28,11 @@ KERNEL_INLINE void size_end(const mps_amg_setup *job, step_at at, const pack *to
 MPS_STEP_KERNEL(amg_size, mps_amg_setup, step_no_begin, step_no_load, size_body, size_end,
                 .factors = 0, .loads = 0, .sums = 0, .maxima = 1)
 
-KERNEL_INLINE void amg_scale_body(const mps_amg_setup *job, int64_t row, int64_t member, int count) {
+KERNEL_INLINE void amg_scale_body(const mps_amg_setup *job, int64_t row, int64_t member,
+                                  int count) {
     const step_at at = {row, 0, member, count};
-    const pack share = pack_mul_real(pack_modulus(diagonal_of(job, at)),
-                                     operand_read(&job->inverse_size, at));
+    const pack share =
+        pack_mul_real(pack_modulus(diagonal_of(job, at)), operand_read(&job->inverse_size, at));
     inner_write(&job->scale, job->is_narrow, at,
                 pack_select(pack_less(pack_real((real)LEAST_SHARE), share),
                             pack_div_real(pack_real(1), pack_sqrt(share)), pack_real(1)));
@@ -50,7 +52,8 @@ KERNEL_INLINE void equilibrate_body(const mps_amg_setup *job, step_at at,
         at.row = job->csr.column_indices[entry];
         const int64_t slot = job->scaled.slot_of ? job->scaled.slot_of[entry] : entry;
         pack value = pack_mul_real(entry_load(&job->a, entry, at.member, at.count), inverse_size);
-        value = pack_mul_real(pack_mul_real(value, own), inner_read(&job->scale, job->is_narrow, at));
+        value =
+            pack_mul_real(pack_mul_real(value, own), inner_read(&job->scale, job->is_narrow, at));
         if (at.row == row) {
             terms[0] = value;
             value = pack_select(pack_equal(value, pack_zero()), pack_real(1),
@@ -90,8 +93,8 @@ KERNEL_INLINE void sum_places(const mps_amg_setup *job, step_at at, int vector, 
         const unsigned place = (unsigned)(from->places[entry] - first);
         pack value = entry_load(&job->a, entry, at.member, at.count);
         if (!is_constant)
-            value = pack_mul(value,
-                             pack_splat(tentative_at(from, job->csr.column_indices[entry], vector)));
+            value = pack_mul(
+                value, pack_splat(tentative_at(from, job->csr.column_indices[entry], vector)));
         if (place < PLACES_AT_ONCE)
             sums[place] = pack_add(sums[place], value);
     }
@@ -139,8 +142,8 @@ KERNEL_INLINE float mean_weight(const mps_amg_setup *job, int64_t entry) {
         const pack say = job->is_signed
                              ? pack_neg(pack_re(pack_mul(value, operand_read(&job->phase, at))))
                              : pack_modulus(value);
-        sum = pack_add(sum, pack_select(pack_less_equal(pack_abs_parts(say), pack_real(1)), say,
-                                        pack_zero()));
+        sum = pack_add(
+            sum, pack_select(pack_less_equal(pack_abs_parts(say), pack_real(1)), say, pack_zero()));
     }
     real total = 0;
     KERNEL_UNROLL
