@@ -8,6 +8,9 @@ enum {
     /* Packs in a block. More read the indices less often; fewer keep a long row in the L1 cache. */
     BLOCK_PACKS = 4,
     BLOCK_LANES = BLOCK_PACKS * PACK_LANES,
+    /* Right rows are fetched this far ahead, up to so many of their items. */
+    ROWS_AHEAD = 2,
+    MOST_FETCHED = 32,
     /* The sums behind a result move about this many times its own bytes. */
     WORK_PER_RESULT = 16
 };
@@ -68,6 +71,17 @@ KERNEL_INLINE bool load_item(const mps_lines *lines, int64_t item, reading how, 
     return mps_lines_conjugate(lines, code);
 }
 
+KERNEL_INLINE void fetch_item(const mps_lines *lines, int64_t item, reading how, mps_lane lane,
+                              int count) {
+    if (how == READ_ANY)
+        return;
+    const int64_t size = how == READ_NARROW ? sizeof(narrow) : sizeof(scalar);
+    const int64_t slot = mps_slot_in(mps_lines_code(lines, item));
+    const char *from = (const char *)lines->values.data + (lane.offset + slot * lane.stride) * size;
+    for (int64_t done = 0; done < count * size; done += MPS_CACHE_LINE)
+        __builtin_prefetch(from + done);
+}
+
 /* Zeroes a row of the result and maps its columns. Returns the last column that it stores. */
 KERNEL_INLINE int32_t open_row(const mps_lines *result, int64_t row, mps_lane lane, int count,
                                int32_t *map) {
@@ -96,6 +110,12 @@ KERNEL_INLINE void multiply_row(const mps_spgemm_job *job, int64_t row, block at
         pack a[BLOCK_PACKS];
         const bool conjugates_a = load_item(left, item, how_left, at.left, at.member, count, a);
         const int64_t *span = &right->offsets[left->indices[item]];
+        /* The right rows come in no order that the hardware foresees. */
+        const int64_t later = mps_min(item + ROWS_AHEAD, end - 1);
+        const int64_t *next = &right->offsets[left->indices[later]];
+        fetch_item(left, later, how_left, at.left, count);
+        for (int64_t k = next[0], stop = mps_min(next[1], k + MOST_FETCHED); k < stop; k++)
+            fetch_item(right, k, how, at.right, count);
         for (int64_t k = span[0], stop = span[1]; k < stop && right->indices[k] <= last; k++) {
             pack b[BLOCK_PACKS];
             const bool conjugates_b = load_item(right, k, how, at.right, at.member, count, b);

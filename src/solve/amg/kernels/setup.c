@@ -5,12 +5,28 @@
 
 enum {
     /* Places of a row of P that one pass over A's row sums. A 3-D grid has up to eight. */
-    PLACES_AT_ONCE = 8
+    PLACES_AT_ONCE = 8,
+    /* How many entries ahead the host fetches values: a row or two. */
+    FETCH_AHEAD = 40
 };
 
 /* A row this much smaller than its member's largest is left unscaled, as a float cannot hold S^2.
  */
 #define LEAST_SHARE (SCALAR_IS_DOUBLE ? 1e-60 : 1e-36)
+
+/* A walk along a row for one pack of members is a pattern that no hardware prefetcher sees. */
+KERNEL_INLINE void fetch_ahead(const mps_amg_setup *job, const mps_values *values, int64_t entry,
+                               int64_t member) {
+#ifndef __CUDACC__
+    if (values->terms || entry + FETCH_AHEAD >= job->csr.entries)
+        return;
+    const mps_lane lane = mps_values_lane(values, member);
+    const int64_t slot =
+        values->slot_of ? mps_slot_in(values->slot_of[entry + FETCH_AHEAD]) : entry + FETCH_AHEAD;
+    const int64_t size = values->is_narrow ? sizeof(narrow) : sizeof(scalar);
+    __builtin_prefetch((const char *)values->data + (lane.offset + slot * lane.stride) * size);
+#endif
+}
 
 KERNEL_OUTLINE pack diagonal_of(const mps_amg_setup *job, step_at at) {
     const int64_t entry = mps_csr_find(&job->csr, at.row, at.row);
@@ -49,6 +65,8 @@ KERNEL_INLINE void equilibrate_body(const mps_amg_setup *job, step_at at,
     terms[0] = terms[1] = pack_zero();
     for (int64_t entry = job->csr.row_offsets[row], end = job->csr.row_offsets[row + 1];
          entry < end; entry++) {
+        fetch_ahead(job, &job->a, entry, at.member);
+        fetch_ahead(job, &job->scaled, entry, at.member);
         at.row = job->csr.column_indices[entry];
         const int64_t slot = job->scaled.slot_of ? job->scaled.slot_of[entry] : entry;
         pack value = pack_mul_real(entry_load(&job->a, entry, at.member, at.count), inverse_size);
@@ -90,6 +108,7 @@ KERNEL_INLINE void sum_places(const mps_amg_setup *job, step_at at, int vector, 
         sums[k] = pack_zero();
     for (int64_t entry = job->csr.row_offsets[at.row], end = job->csr.row_offsets[at.row + 1];
          entry < end; entry++) {
+        fetch_ahead(job, &job->a, entry, at.member);
         const unsigned place = (unsigned)(from->places[entry] - first);
         pack value = entry_load(&job->a, entry, at.member, at.count);
         if (!is_constant)
@@ -138,6 +157,7 @@ KERNEL_INLINE float mean_weight(const mps_amg_setup *job, int64_t entry) {
     pack sum = pack_zero();
     for (step_at at = {0, 0, 0, 0}; at.member < members; at.member += PACK_LANES) {
         at.count = (int)mps_min(PACK_LANES, members - at.member);
+        fetch_ahead(job, &job->scaled, entry, at.member);
         const pack value = slot_load(&job->scaled, slot, at.member, at.count);
         const pack say = job->is_signed
                              ? pack_neg(pack_re(pack_mul(value, operand_read(&job->phase, at))))
