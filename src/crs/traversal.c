@@ -138,6 +138,9 @@ static mps_status plan_runs(mps_context *context, const mps_csr *csr, const int3
     made->partials = cut_rows(&rows, targets, longest, runs);
     made->runs.count = runs[0].count;
     made->runs.items = csr->entries;
+    for (int64_t row = 0; row < rows.count; row++)
+        made->runs.longest =
+            (int32_t)mps_max(made->runs.longest, mps_min(longest, mps_runs_get(&rows, row).length));
     made->runs.scatters = scatters(csr);
     if (!made->partials && !targets && !sorts)
         return MPS_SUCCESS;

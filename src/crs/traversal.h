@@ -22,8 +22,9 @@ enum {
 /* What kernels see of a traversal. The arrays are where the context computes. */
 typedef struct mps_runs {
     int64_t count, items;
-    bool scatters; /* whether a row's columns have little to do with those of the row before */
-    bool are_uneven;        /* and so sorted by length */
+    int32_t longest; /* no run has more items */
+    bool scatters;   /* whether a row's columns have little to do with those of the row before */
+    bool are_uneven; /* and so sorted by length */
     const mps_run *list;    /* or NULL, if run i is row i ... */
     const int64_t *offsets; /* ... which these delimit */
     const int32_t *columns; /* for each item, the row of x */

@@ -3,7 +3,7 @@
  * Along threadIdx.x, `vector_threads` threads share a run's members, so a warp reads whole lines of
  * values and of x. Where members are too few to fill a line, `item_threads` such groups also share
  * the run's items, and add their sums by shuffles. Along threadIdx.y are the runs. The grid has
- * blocks of runs along x and panels of members along y, and any grid covers all of the work. */
+ * blocks of runs along x and panels of members along y, and each block takes its runs in rounds. */
 #ifndef MPS_CUDA_PRODUCT_KERNEL_CUH
 #define MPS_CUDA_PRODUCT_KERNEL_CUH
 
@@ -14,70 +14,83 @@ typedef struct product_launch {
     unsigned vector_threads, item_threads;
     /* threadIdx.x holds the vector thread under the mask, and the item thread above the shift. */
     unsigned vector_mask, item_shift;
+    unsigned rounds; /* of runs, one after another, for each block */
 } product_launch;
 
-template <typename scalars>
+template <typename shape>
 KERNEL_INLINE void store_sum(const mps_product *job, int32_t target, int column, int member,
-                             scalars sum) {
+                             typename shape::scalars sum) {
     if (target >= 0 && job->scales)
 #pragma unroll
-        for (int lane = 0; lane < (int)(sizeof sum / sizeof(scalar)); lane++)
+        for (int lane = 0; lane < shape::LANES; lane++)
             sum.at[lane] = product_scale(job, target, column, member + lane, sum.at[lane], 1);
-    *(scalars *)(target >= 0 ? operand_at(&job->y, target, column, member)
-                             : operand_at(&job->partials, ~target, column, member)) = sum;
+    /* Only a thread of single members can meet a y whose members are not neighbours. */
+    mps_operand y = job->y;
+    if (shape::LANES == 1)
+        y.data = (scalar *)y.data + member * (y.member_stride - 1);
+    const char *to = target >= 0
+                         ? strip_of<shape>(job, &y, column, member).at(target)
+                         : (const char *)operand_at(&job->partials, ~target, column, member);
+    *(typename shape::scalars *)to = sum;
 }
 
-/* Sums and stores one run for the packets from `member` on. A thread that is not `live` has an
- * empty run, and comes only to take part in the shuffles. */
+/* Sums one run, and stores those packets of it that are `owned`. */
 template <typename form>
-KERNEL_INLINE void multiply_run(const product_launch *launch, mps_run run, unsigned member,
-                                bool live) {
+KERNEL_INLINE void multiply_run(const product_launch *launch, const form *sums_of, mps_run run,
+                                const int *members, int owned) {
     typedef typename form::shape shape;
     const mps_product *job = &launch->job;
-    const unsigned members = job->values.members;
-    const unsigned gap = launch->vector_threads * shape::LANES;
-    thread_work<shape> work = {run, threadIdx.x >> launch->item_shift, launch->item_threads};
-#pragma unroll
-    for (int p = 0; p < shape::PACKETS; p++)
-        work.members[p] = min(member + p * gap, members - shape::LANES);
-    form::prefetch(job, run);
-
+    const thread_items items = {run, threadIdx.x >> launch->item_shift, launch->item_threads};
+    sums_of->prefetch(run);
     /* Later columns find the run's values in the cache. */
-    for (unsigned column = 0; column < job->columns; column += shape::COLUMNS) {
-#pragma unroll
-        for (int c = 0; c < shape::COLUMNS; c++)
-            work.columns[c] = c == 0 ? column : min(column + c, job->columns - 1);
+    unsigned column = 0;
+    do {
         typename shape::sums sums = {};
-        form::add(job, &work, sums);
+        sums_of->add(items, column, sums);
 #pragma unroll
         for (int k = 0; k < shape::COLUMNS * shape::PACKETS; k++) {
             const int c = k / shape::PACKETS;
             const int p = k % shape::PACKETS;
+#pragma unroll 1
             for (int distance = launch->vector_threads; distance < blockDim.x; distance *= 2)
                 packet_add_across(&sums[c][p], distance);
-            if (live && work.first == 0 && member + p * gap < members && column + c < job->columns)
-                store_sum(job, run.target, work.columns[c], work.members[p], sums[c][p]);
+            if (p < owned && items.first == 0 && (c == 0 || column + c < job->columns))
+                store_sum<shape>(job, run.target, column + c, members[p], sums[c][p]);
         }
-    }
+    } while (form::REPEATS && (column += shape::COLUMNS) < job->columns);
 }
 
-/* The loops' bounds are the same for a whole block, so that all of a warp reaches the shuffles. */
+/* The loops' bounds are the same for a whole block, so that all of a warp reaches the shuffles. A
+ * thread with no work gets an empty run, and a packet past the last member repeats that one. */
 template <typename form, int registers>
 static __global__ void __maxnreg__(registers)
     product_kernel(const __grid_constant__ product_launch launch) {
     typedef typename form::shape shape;
     const mps_runs *runs = &launch.job.runs;
-    const unsigned members = launch.job.values.members;
-    const unsigned panel = launch.vector_threads * shape::LANES * shape::PACKETS;
+    const unsigned all = launch.job.values.members;
+    const unsigned count = (unsigned)runs->count;
+    const unsigned gap = launch.vector_threads * shape::LANES;
     const unsigned lane = (threadIdx.x & launch.vector_mask) * shape::LANES;
-    for (unsigned first = blockIdx.y * panel; first < members; first += gridDim.y * panel)
-        for (int64_t block = (int64_t)blockIdx.x * blockDim.y; block < runs->count;
-             block += (int64_t)gridDim.x * blockDim.y) {
-            const int64_t index = block + threadIdx.y;
-            const bool live = index < runs->count && first + lane < members;
-            multiply_run<form>(&launch, live ? mps_runs_get(runs, index) : mps_run{}, first + lane,
-                               live);
+    const unsigned begin =
+        (unsigned)mps_min((int64_t)blockIdx.x * launch.rounds * blockDim.y, count);
+    for (unsigned panel = blockIdx.y * gap * shape::PACKETS; panel < all;
+         panel += gridDim.y * gap * shape::PACKETS) {
+        int members[shape::PACKETS];
+        int owned = 0;
+#pragma unroll
+        for (int p = 0; p < shape::PACKETS; p++) {
+            members[p] = min(panel + lane + p * gap, all - shape::LANES);
+            owned += panel + lane + p * gap < all;
         }
+        const form sums_of = {&launch.job, members};
+        unsigned index = begin + threadIdx.y;
+#pragma unroll 1
+        for (unsigned round = 0; round < launch.rounds; round++, index += blockDim.y) {
+            const bool live = index < count && owned > 0;
+            multiply_run(&launch, &sums_of, live ? mps_runs_get(runs, index) : mps_run{}, members,
+                         live ? owned : 0);
+        }
+    }
 }
 
 /* A kernel, and what its launch must know of it. */
@@ -85,14 +98,13 @@ typedef struct kernel_choice {
     const void *function;
     int members; /* of one thread */
     int batch;
-    int block_threads;
+    int registers;
 } kernel_choice;
 
-/* Small blocks waste less of a multiprocessor's registers when each thread takes many. */
 template <typename form, int registers> static kernel_choice choice_of(void) {
     typedef typename form::shape shape;
     return {(const void *)product_kernel<form, registers>, shape::LANES * shape::PACKETS,
-            shape::BATCH, registers > 80 ? 64 : 128};
+            shape::BATCH, registers};
 }
 
 #endif

@@ -21,23 +21,12 @@ struct thread_shape {
     typedef scalars sums[columns][packets];
 };
 
-/* Items first, first + step, ... of a run, for these packets and columns. A packet past the last
- * member, or a column past the last, repeats an earlier one and is not stored. */
-template <typename shape> struct thread_work {
-    mps_run run;
-    unsigned first, step;
-    int members[shape::PACKETS];
-    int columns[shape::COLUMNS];
-};
-
 /* A packet's place in each row of an array. */
 template <typename shape> struct strip {
     const char *origin;
     typename shape::stride bytes;
 
-    template <typename type, bool read_once> __device__ type load(int32_t row) const {
-        return packet_load<type, read_once>(address_of(origin, row, bytes));
-    }
+    __device__ const char *at(int32_t row) const { return address_of(origin, row, bytes); }
 };
 
 template <typename shape, typename element>
@@ -45,25 +34,42 @@ KERNEL_INLINE strip<shape> strip_at(const element *origin, int64_t stride) {
     return {(const char *)origin, (typename shape::stride)(stride * (int64_t)sizeof(element))};
 }
 
+/* A column past the last repeats that one, and is not stored. */
 template <typename shape>
-KERNEL_INLINE strip<shape> strip_of_x(const mps_product *job, int column, int member) {
-    return strip_at<shape>((const scalar *)job->x.data + column * job->x.column_stride + member,
-                           job->x.row_stride);
+KERNEL_INLINE strip<shape> strip_of(const mps_product *job, const mps_operand *vector, int column,
+                                    int member) {
+    const int32_t existing = shape::COLUMNS > 1 ? min(column, job->columns - 1) : column;
+    const strip<shape> columns =
+        strip_at<shape>((const scalar *)vector->data + member, vector->column_stride);
+    return strip_at<shape>((const scalar *)columns.at(existing), vector->row_stride);
 }
 
-/* Calls add(item, live) for each batch of a thread's items. live(d) says whether item + d step is
- * in the run, and costs nothing except in the last batch. */
-template <typename shape, typename function>
-KERNEL_INLINE void for_each_batch(const thread_work<shape> *work, function add) {
-    const unsigned end = (unsigned)work->run.begin + work->run.length;
-    const unsigned span = shape::BATCH * work->step;
-    unsigned begin = (unsigned)work->run.begin;
+/* A thread's items: first, first + step, ... of a run. */
+typedef struct thread_items {
+    mps_run run;
+    unsigned first, step;
+} thread_items;
+
+template <int count> struct batch_of { static constexpr int SIZE = count; };
+
+/* Calls add(batch_of<n>, item, live) for each batch of a thread's items. live(d) says whether item
+ * + d step is in the run, and costs nothing except in the last batch, which may be a smaller one.
+ */
+template <int BATCH, typename function>
+KERNEL_INLINE void for_each_batch(thread_items items, function add) {
+    constexpr int SMALL = BATCH / 4;
+    const unsigned end = (unsigned)items.run.begin + items.run.length;
+    const unsigned span = BATCH * items.step;
+    unsigned begin = (unsigned)items.run.begin;
 #pragma unroll 1
     for (; begin + span <= end; begin += span)
-        add(begin + work->first, [](int) { return true; });
-    const unsigned item = begin + work->first;
-    if (begin < end)
-        add(item, [&](int d) { return item + d * work->step < end; });
+        add(batch_of<BATCH>(), begin + items.first, [](int) { return true; });
+    const unsigned item = begin + items.first;
+    const auto live = [&](int d) { return item + d * items.step < end; };
+    if (begin + SMALL * items.step < end)
+        add(batch_of<BATCH>(), item, live);
+    else if constexpr (SMALL > 0)
+        add(batch_of<SMALL>(), item, live);
 }
 
 /* Values in tiles, of the type `stored`. With `is_mapped`, items reach them through the slot map.
@@ -73,48 +79,58 @@ template <typename shape_, typename stored, bool is_mapped> struct tile_sums {
     typedef typename shape::scalars scalars;
     typedef packet<stored, shape::LANES, shape::WIDE> values;
     static_assert(shape::PACKETS == 1, "more packets gain nothing on values that are read once");
+    /* Whether it may be launched for more than COLUMNS columns. */
+    static constexpr bool REPEATS = shape::COLUMNS > 2 || sizeof(typename shape::stride) > 4;
+
+    const mps_product *job;
+    int member;
+    strip<shape> tile;
+
+    __device__ tile_sums(const mps_product *product, const int *members)
+        : job(product), member(members[0]) {
+        const mps_lane lane = mps_values_lane(&job->values, member);
+        tile = strip_at<shape>((const stored *)job->values.data + lane.offset, lane.stride);
+    }
 
     /* Plain values load while their indices do; these have to wait for them, or do too much else.
      */
-    KERNEL_INLINE void prefetch(const mps_product *job, mps_run run) {
+    __device__ __forceinline__ void prefetch(mps_run run) const {
         if (is_mapped || shape::COLUMNS > 1)
             prefetch_together(job->runs.columns + run.begin, run.length);
         if (is_mapped)
             prefetch_together(job->runs.slots + run.begin, run.length);
     }
 
-    KERNEL_INLINE void add(const mps_product *job, const thread_work<shape> *work,
-                           typename shape::sums sums) {
-        const mps_lane lane = mps_values_lane(&job->values, work->members[0]);
-        const strip<shape> tile =
-            strip_at<shape>((const stored *)job->values.data + lane.offset, lane.stride);
+    __device__ __forceinline__ void add(thread_items items, int column,
+                                        typename shape::sums sums) const {
         strip<shape> x[shape::COLUMNS];
 #pragma unroll
         for (int c = 0; c < shape::COLUMNS; c++)
-            x[c] = strip_of_x<shape>(job, work->columns[c], work->members[0]);
+            x[c] = strip_of<shape>(job, &job->x, column + c, member);
 
-        for_each_batch(work, [&](unsigned item, auto live) {
-            int32_t rows[shape::BATCH], codes[shape::BATCH];
-            values a[shape::BATCH];
-            scalars b[shape::BATCH][shape::COLUMNS];
+        for_each_batch<shape::BATCH>(items, [&](auto batch, unsigned item, auto live) {
+            constexpr int SIZE = decltype(batch)::SIZE;
+            int32_t rows[SIZE], codes[SIZE];
+            values a[SIZE];
+            scalars b[SIZE][shape::COLUMNS];
 #pragma unroll
-            for (int d = 0; d < shape::BATCH; d++) {
-                const unsigned at = item + d * work->step;
+            for (int d = 0; d < SIZE; d++) {
+                const unsigned at = item + d * items.step;
                 rows[d] = live(d) ? __ldg(job->runs.columns + at) : 0;
                 codes[d] = !is_mapped ? at : live(d) ? __ldg(job->runs.slots + at) : 0;
             }
 #pragma unroll
-            for (int d = 0; d < shape::BATCH; d++) {
+            for (int d = 0; d < SIZE; d++) {
                 const int32_t slot = is_mapped ? mps_slot_in(codes[d]) : codes[d];
-                a[d] = live(d) ? tile.template load<values, !is_mapped>(slot) : values{};
+                a[d] = live(d) ? packet_load<values, !is_mapped>(tile.at(slot)) : values{};
             }
 #pragma unroll
-            for (int d = 0; d < shape::BATCH; d++)
+            for (int d = 0; d < SIZE; d++)
 #pragma unroll
                 for (int c = 0; c < shape::COLUMNS; c++)
-                    b[d][c] = live(d) ? x[c].template load<scalars, false>(rows[d]) : scalars{};
+                    b[d][c] = live(d) ? packet_load<scalars, false>(x[c].at(rows[d])) : scalars{};
 #pragma unroll
-            for (int d = 0; d < shape::BATCH; d++)
+            for (int d = 0; d < SIZE; d++)
 #pragma unroll
                 for (int c = 0; c < shape::COLUMNS; c++)
                     packet_madd(a[d], product_conjugates(job, is_mapped ? codes[d] : 0), b[d][c],
@@ -130,8 +146,12 @@ template <typename shape_, typename stored, int GROUP, int CHUNK> struct affine_
     typedef typename shape::scalars scalars;
     typedef packet<stored, CHUNK, (CHUNK > 1)> terms;
     static_assert(shape::COLUMNS == 1, "the registers go to the terms");
+    static constexpr bool REPEATS = true;
 
-    KERNEL_INLINE void prefetch(const mps_product *job, mps_run run) {
+    const mps_product *job;
+    const int *members;
+
+    __device__ __forceinline__ void prefetch(mps_run run) const {
         prefetch_together(job->runs.columns + run.begin, run.length);
         if (job->runs.slots)
             prefetch_together(job->runs.slots + run.begin, run.length);
@@ -141,8 +161,8 @@ template <typename shape_, typename stored, int GROUP, int CHUNK> struct affine_
     }
 
     /* parts[k] = A_(first + k) x. A chunk past the last term repeats an earlier one. */
-    KERNEL_INLINE void multiply_group(const mps_product *job, const thread_work<shape> *work,
-                                      int first, scalars parts[GROUP][shape::PACKETS]) {
+    __device__ __forceinline__ void multiply_group(thread_items items, int column, int first,
+                                                   scalars parts[GROUP][shape::PACKETS]) const {
         const int count = job->values.terms;
         strip<shape> chunks[GROUP / CHUNK], x[shape::PACKETS];
 #pragma unroll
@@ -151,30 +171,31 @@ template <typename shape_, typename stored, int GROUP, int CHUNK> struct affine_
                 (const stored *)job->values.data + min(first + k * CHUNK, count - CHUNK), count);
 #pragma unroll
         for (int p = 0; p < shape::PACKETS; p++)
-            x[p] = strip_of_x<shape>(job, work->columns[0], work->members[p]);
+            x[p] = strip_of<shape>(job, &job->x, column, members[p]);
 
-        for_each_batch(work, [&](unsigned item, auto live) {
-            int32_t rows[shape::BATCH], slots[shape::BATCH];
-            terms a[shape::BATCH][GROUP / CHUNK];
-            scalars b[shape::BATCH][shape::PACKETS];
+        for_each_batch<shape::BATCH>(items, [&](auto batch, unsigned item, auto live) {
+            constexpr int SIZE = decltype(batch)::SIZE;
+            int32_t rows[SIZE], slots[SIZE];
+            terms a[SIZE][GROUP / CHUNK];
+            scalars b[SIZE][shape::PACKETS];
 #pragma unroll
-            for (int d = 0; d < shape::BATCH; d++) {
-                const unsigned at = item + d * work->step;
+            for (int d = 0; d < SIZE; d++) {
+                const unsigned at = item + d * items.step;
                 rows[d] = live(d) ? __ldg(job->runs.columns + at) : 0;
                 slots[d] = live(d) && job->runs.slots ? __ldg(job->runs.slots + at) : at;
             }
 #pragma unroll
-            for (int d = 0; d < shape::BATCH; d++)
+            for (int d = 0; d < SIZE; d++)
 #pragma unroll
                 for (int p = 0; p < shape::PACKETS; p++)
-                    b[d][p] = live(d) ? x[p].template load<scalars, false>(rows[d]) : scalars{};
+                    b[d][p] = live(d) ? packet_load<scalars, false>(x[p].at(rows[d])) : scalars{};
 #pragma unroll
-            for (int d = 0; d < shape::BATCH; d++)
+            for (int d = 0; d < SIZE; d++)
 #pragma unroll
                 for (int k = 0; k < GROUP / CHUNK; k++)
-                    a[d][k] = live(d) ? chunks[k].template load<terms, false>(slots[d]) : terms{};
+                    a[d][k] = live(d) ? packet_load<terms, false>(chunks[k].at(slots[d])) : terms{};
 #pragma unroll
-            for (int d = 0; d < shape::BATCH; d++)
+            for (int d = 0; d < SIZE; d++)
 #pragma unroll
                 for (int k = 0; k < GROUP; k++)
 #pragma unroll
@@ -184,23 +205,28 @@ template <typename shape_, typename stored, int GROUP, int CHUNK> struct affine_
         });
     }
 
-    KERNEL_INLINE void add(const mps_product *job, const thread_work<shape> *work,
-                           typename shape::sums sums) {
-        const int count = work->run.length > 0 ? job->values.terms : 0; /* or NaN theta times 0 */
+    __device__ __forceinline__ void add(thread_items items, int column,
+                                        typename shape::sums sums) const {
+        const mps_values *values = &job->values;
+        const int count = items.run.length > 0 ? values->terms : 0; /* or NaN theta times 0 */
         for (int first = 0; first < count; first += GROUP) {
             scalars parts[GROUP][shape::PACKETS] = {};
-            multiply_group(job, work, first, parts);
+            multiply_group(items, column, first, parts);
 #pragma unroll
-            for (int k = 0; k < GROUP; k++)
-#pragma unroll
-                for (int p = 0; p < shape::PACKETS && first + k < count; p++) {
-                    scalars theta;
-#pragma unroll
-                    for (int lane = 0; lane < shape::LANES; lane++)
-                        theta.at[lane] =
-                            coefficient_load(&job->values, first + k, work->members[p] + lane, 1);
-                    packet_madd(theta, job->conjugates, parts[k][p], &sums[0][p]);
+            for (int p = 0; p < shape::PACKETS; p++) {
+                if (GROUP == 1 && !values->coefficients) { /* one matrix for all members */
+                    sums[0][p] = parts[0][p];
+                    continue;
                 }
+                const strip<shape> thetas = strip_at<shape>((const scalar *)values->coefficients +
+                                                                values->first + members[p],
+                                                            values->stored_members);
+#pragma unroll
+                for (int k = 0; k < GROUP; k++)
+                    if (first + k < count)
+                        packet_madd(packet_load<scalars, false>(thetas.at(first + k)),
+                                    job->conjugates, parts[k][p], &sums[0][p]);
+            }
         }
     }
 };
