@@ -8,12 +8,14 @@ from ._io import mmread, mmwrite
 from ._matrix import CrsMatrix
 from ._operator import Operator
 from ._plan import AssemblyPlan
+from ._spgemm import ProductPlan, triple_product
 from ._stack import affine, stack
 
 __all__ = [
     "AssemblyPlan",
     "CrsMatrix",
     "Operator",
+    "ProductPlan",
     "affine",
     "free_workspace",
     "get_num_threads",
@@ -21,4 +23,5 @@ __all__ = [
     "mmwrite",
     "set_num_threads",
     "stack",
+    "triple_product",
 ]

@@ -1,4 +1,4 @@
-"""Multiples and sums of matrices: which type, form and members the result has, and the calls."""
+"""Multiples, sums and products of matrices: the result's type, form and members, and the calls."""
 
 from ctypes import addressof
 
@@ -63,10 +63,19 @@ def add_into(target: Crs, source: Crs, alpha: float, beta: float) -> None:
     )
 
 
+def in_common_type(*matrices: Crs) -> list[Crs]:
+    for each in matrices:
+        _check_same_device(matrices[0], each)
+    dtype = np.result_type(*(each.dtype for each in matrices))
+    return [each if each.dtype == dtype else each.convert(dtype) for each in matrices]
+
+
+def matrix_product(a: Crs, b: Crs) -> Crs:
+    return Crs(a.context, lib.mps_crs_matmul, *in_common_type(a, b))
+
+
 def weighted_sum(alpha: float, a: Crs, beta: float, b: Crs) -> Crs:
-    _check_same_device(a, b)
-    dtype = np.promote_types(a.dtype, b.dtype)
-    a, b = (each if each.dtype == dtype else each.convert(dtype) for each in (a, b))
+    a, b = in_common_type(a, b)
     return Crs(
         a.context, lib.mps_crs_sum, abi.mps_coefficient(alpha), a, abi.mps_coefficient(beta), b
     )

@@ -54,6 +54,15 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
     "mps_crs_add_diagonal": (_status, _handle, _view),
     "mps_crs_scale_sides": (_status, _handle, _view, _view),
     "mps_crs_apply_dirichlet": (_status, _handle, POINTER(abi.mps_dirichlet), _view),
+    "mps_crs_transpose": (_status, _handle, c_int, _out),
+    "mps_crs_matmul": (_status, _handle, _handle, _out),
+    "mps_crs_triple_product": (_status, _handle, _handle, _handle, _out),
+    "mps_spgemm_create": (_status, _handle, _handle, _out),
+    "mps_spgemm_create_triple": (_status, _handle, _handle, _handle, _out),
+    "mps_spgemm_destroy": (None, _handle),
+    "mps_spgemm_graph": (_handle, _handle),
+    "mps_spgemm_compute": (_status, _handle, _handle, _handle, _handle),
+    "mps_spgemm_compute_triple": (_status, _handle, _handle, _handle, _handle, _handle),
     "mps_plan_create": (_status, _handle, POINTER(abi.mps_pattern), _out),
     "mps_plan_destroy": (None, _handle),
     "mps_plan_assemble": (_status, _handle, c_int, _view, _handle),
@@ -71,7 +80,13 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
 
 # These run from garbage collection, outside the context's lock. They keep the GIL, so that no other
 # thread can fork while one of them holds the mutex of the library's allocator.
-_FINALISERS = ("mps_memory_free", "mps_graph_destroy", "mps_crs_destroy", "mps_plan_destroy")
+_FINALISERS = (
+    "mps_spgemm_destroy",
+    "mps_memory_free",
+    "mps_graph_destroy",
+    "mps_crs_destroy",
+    "mps_plan_destroy",
+)
 
 
 def _load() -> ctypes.CDLL:

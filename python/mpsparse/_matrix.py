@@ -134,12 +134,6 @@ class CrsMatrix(Operator):
         array = as_members("coefficients", coefficients, "terms")
         self._crs.context.call(lib.mps_crs_set_coefficients, self._crs, view_of(array.T))
 
-    def _required_partner(self, other: object) -> Crs:
-        partner = self._partner(other)
-        if partner is None:
-            raise TypeError(f"expected an ensemble or a SciPy matrix, not {type(other).__name__}")
-        return partner
-
     def __setitem__(self, key: Any, other: object) -> None:
         """Replaces members by an ensemble's or a SciPy matrix, whose pattern lies within ours."""
         replace_members(self._crs, key, self._required_partner(other))

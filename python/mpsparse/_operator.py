@@ -9,11 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _abi as abi
-from ._algebra import as_factor, scale, scaled, weighted_sum
+from ._algebra import as_factor, matrix_product, scale, scaled, weighted_sum
 from ._arrays import Array, DType, as_count, as_position
-from ._crs import Crs, create_crs, crs_options
+from ._crs import Crs
 from ._diagonal import get_diagonal
-from ._graph import Pattern
 from ._library import lib
 from ._members import is_one_member, select_members
 from ._product import TRANSPOSING_OPS, multiply
@@ -96,8 +95,13 @@ class Operator:
     def _conjugated(self, array: Array) -> Array:
         return array.conj() if self._op in _CONJUGATING_OPS else array
 
-    def __matmul__(self, x: ArrayLike) -> Array:
-        """Each member times its x, which is (m,), (S, m) or (S, m, k). One member broadcasts."""
+    def __matmul__(self, x: Any) -> Any:
+        """Each member times its x, which is (m,), (S, m) or (S, m, k). One member broadcasts.
+
+        Times an ensemble or a SciPy matrix, it is a new sparse ensemble.
+        """
+        if isinstance(x, Operator) or is_sparse(x):
+            return self._plain()._of(matrix_product(self._own(), self._required_partner(x)))
         return multiply(self._crs, self._op, x)
 
     def __rmatmul__(self, x: object) -> NoReturn:
@@ -171,6 +175,12 @@ class Operator:
             return other._own()
         return stack_crs(self._crs.context, [other]) if is_sparse(other) else None
 
+    def _required_partner(self, other: object) -> Crs:
+        partner = self._partner(other)
+        if partner is None:
+            raise TypeError(f"expected an ensemble or a SciPy matrix, not {type(other).__name__}")
+        return partner
+
     def _sum(self, alpha: float, beta: float, other: object) -> CrsMatrix:
         partner = self._partner(other)
         if partner is None:
@@ -192,21 +202,8 @@ class Operator:
         return self._sum(-1, 1, other)
 
     def copy(self) -> CrsMatrix:
-        """What this view shows as a matrix of its own, built on the host. Affine ones expand."""
-        crs = self._crs
-        indptr, columns = crs.csr
-        rows = np.repeat(np.arange(crs.shape[1], dtype=np.int32), np.diff(indptr))
-        if self._op in TRANSPOSING_OPS:
-            rows, columns = columns, rows
-        form = crs.form if crs.is_halved else abi.MPS_FORM_GENERAL
-        made = create_crs(
-            crs.context,
-            Pattern.from_triplets(rows, columns, self.shape[1:]),
-            self._conjugated(crs.get_members(0, len(self))),
-            crs_options(crs.dtype, form, self._plain().storage),
-        )
-        made.order = abi.MPS_ORDER_ENTRIES
-        return self._plain()._of(made)
+        """What this view shows as a matrix of its own. Affine ones expand."""
+        return self._plain()._of(Crs(self._crs.context, lib.mps_crs_transpose, self._crs, self._op))
 
     def __repr__(self) -> str:
         return f"{self._plain()!r}{_SUFFIXES[self._op]}"

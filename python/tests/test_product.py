@@ -158,7 +158,6 @@ def test_any_thread_count_gives_the_product(threads):
         (["a", "b"], TypeError, "expected numbers"),
         ([2**70, 1], TypeError, "object"),
         (None, TypeError, "object"),
-        (sparse.eye(2), TypeError, "object"),
     ],
 )
 def test_a_bad_operand_is_named(device, x, error, cause):
