@@ -36,6 +36,13 @@ KERNEL_INLINE void pack_store(scalar *to, pack a, int) {
     *to = a;
 }
 
+KERNEL_INLINE void pack_stream(scalar *to, pack a, int) {
+    *to = a;
+}
+
+/* Other warps hide the latency. */
+KERNEL_INLINE void pack_prefetch(const scalar *, int64_t) {}
+
 KERNEL_INLINE pack pack_load_narrow(const narrow *from, int) {
     const float *parts = (const float *)from;
     return pack_of(parts[0], parts[SCALAR_IS_COMPLEX]);
@@ -142,6 +149,10 @@ KERNEL_INLINE pack_mask pack_is_finite(pack a) {
 
 KERNEL_INLINE pack pack_select(pack_mask mask, pack yes, pack no) {
     return mask ? yes : no;
+}
+
+KERNEL_INLINE pack pack_max(pack a, pack b) {
+    return pack_less(b, a) || pack_is_nan(a) ? a : b;
 }
 
 KERNEL_INLINE pack_mask mask_first(int count) {

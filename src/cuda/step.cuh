@@ -13,6 +13,8 @@ enum {
      * would cost registers, and so resident threads. */
     STEP_BYTES_IN_FLIGHT = 64,
     STEP_MAX_BATCH = 8,
+    /* What a thread needs for addresses and arithmetic. */
+    STEP_OTHER_REGISTERS = 40,
     /* Blocks for each multiprocessor. More even out the last wave; fewer leave fewer partials. */
     STEP_BLOCKS_WITH_TERMS = 12,
     STEP_BLOCKS_WITHOUT_TERMS = 64,
@@ -28,6 +30,15 @@ static __host__ __device__ constexpr int step_batch(step_counts counts) {
     const int bytes = counts.loads * (int)sizeof(scalar);
     const int rows = bytes ? (STEP_BYTES_IN_FLIGHT + bytes - 1) / bytes : STEP_MAX_BATCH / 2;
     return rows < STEP_MAX_BATCH ? rows : (int)STEP_MAX_BATCH;
+}
+
+/* The blocks that a multiprocessor should hold. Told nothing, the compiler aims at more by keeping
+ * only two of a batch's loads in flight. */
+static constexpr int step_resident(step_counts counts) {
+    const int held =
+        counts.factors + step_batch(counts) * counts.loads + counts.sums + counts.maxima;
+    const int registers = STEP_OTHER_REGISTERS + held * (int)sizeof(scalar) / 4;
+    return registers <= 64 ? 4 : registers <= 80 ? 3 : registers <= 128 ? 2 : 1;
 }
 
 /* A block for `rows` rows, of which each thread should get `batch`. */
@@ -55,7 +66,7 @@ static inline int64_t step_slices(const mps_context *context, const mps_step *sh
                            (has_terms ? STEP_BLOCKS_WITH_TERMS : STEP_BLOCKS_WITHOUT_TERMS);
     const int64_t rows = mps_max(block.y * step_batch(counts), has_terms ? STEP_LEAST_ROWS : 1);
     const int64_t slices =
-        mps_min(mps_ceil_div(shape->rows, rows), mps_ceil_div(blocks, step_groups(shape, block)));
+        mps_min(mps_ceil_div(shape->rows, rows), blocks / step_groups(shape, block));
     return mps_max(1, mps_min(slices, MPS_MAX_GRID_Y));
 }
 
@@ -83,33 +94,45 @@ template <typename step> KERNEL_INLINE void step_join_threads(pack *totals) {
     __syncthreads();
 }
 
+/* `batch` of a thread's rows, from at.row on. No branch comes between the loads. */
+template <typename step, step_load load, step_body body, int batch>
+KERNEL_INLINE void step_visit(const void *args, step_at at, const pack *factors, pack *totals) {
+    constexpr step_counts counts = step::counts();
+    const int64_t first = at.row;
+    pack loaded[batch][STEP_MAX_PACKS];
+#pragma unroll
+    for (int k = 0; k < batch; k++, at.row += blockDim.y)
+        load(args, at, loaded[k]);
+    at.row = first;
+#pragma unroll
+    for (int k = 0; k < batch; k++, at.row += blockDim.y) {
+        pack terms[STEP_MAX_TERMS];
+        body(args, at, factors, loaded[k], terms);
+#pragma unroll
+        for (int term = 0; term < step_terms(counts); term++)
+            totals[term] = step_join(counts, term, totals[term], terms[term]);
+    }
+}
+
 template <typename step, step_load load, step_body body>
 KERNEL_INLINE void step_sweep(const void *args, step_at at, int64_t rows, const pack *factors,
                               pack *totals) {
-    constexpr step_counts counts = step::counts();
-    constexpr int batch = step_batch(counts);
-    const int down = blockDim.y;
-    for (int64_t first = (int64_t)blockIdx.y * down * batch + threadIdx.y; first < rows;
-         first += (int64_t)gridDim.y * down * batch) {
-        const int left = (int)mps_min(rows - first, down * batch);
-        pack loaded[batch][STEP_MAX_PACKS];
-#pragma unroll
-        for (int k = 0; k < batch; k++) {
-            /* Past the end, reading the first row again keeps branches from between the loads. */
-            at.row = first + (k * down < left ? k * down : 0);
-            load(args, at, loaded[k]);
+    constexpr int batch = step_batch(step::counts());
+    const int64_t down = blockDim.y;
+#pragma unroll 1
+    for (at.row = blockIdx.y * down * batch + threadIdx.y; at.row + (batch - 1) * down < rows;
+         at.row += gridDim.y * down * batch)
+        step_visit<step, load, body, batch>(args, at, factors, totals);
+    /* What is left is less than a batch. */
+    if constexpr (batch > 3)
+        if (at.row + (batch / 2 - 1) * down < rows) {
+            step_visit<step, load, body, batch / 2>(args, at, factors, totals);
+            at.row += batch / 2 * down;
         }
-#pragma unroll
-        for (int k = 0; k < batch; k++)
-            if (k * down < left) {
-                pack terms[STEP_MAX_TERMS];
-                at.row = first + k * down;
-                body(args, at, factors, loaded[k], terms);
-#pragma unroll
-                for (int term = 0; term < step_terms(counts); term++)
-                    totals[term] = step_join(counts, term, totals[term], terms[term]);
-            }
-    }
+    if constexpr (batch > 1)
+#pragma unroll 1
+        for (; at.row < rows; at.row += down)
+            step_visit<step, load, body, 1>(args, at, factors, totals);
 }
 
 KERNEL_INLINE void step_join_slices(const step_plan *plan, step_counts counts, step_at at,
@@ -188,7 +211,7 @@ static mps_status step_launch_blocks(mps_context *context, const char *label, co
         }                                                                                          \
     };                                                                                             \
     template <bool over_rows>                                                                      \
-    static __global__ void __launch_bounds__(STEP_THREADS)                                         \
+    static __global__ void __launch_bounds__(STEP_THREADS, step_resident(name##_counts))           \
         name##_kernel(const __grid_constant__ step_job<args_type> job) {                           \
         step_run_block<name##_type, over_rows, name##_begin_hook, name##_load_hook,                \
                        name##_body_hook, name##_end_hook>(&job.plan, job.ends, job.groups,         \

@@ -12,6 +12,11 @@ enum {
     MPS_COPY_INNER = MPS_MAX_RANK - 1
 };
 
+/* A larger destination would not stay in the host's cache, so it is written without being read. */
+enum {
+    MPS_STREAMED_BYTES = 16 << 20
+};
+
 typedef struct mps_copy {
     char *to;
     const char *from;

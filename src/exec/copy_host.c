@@ -22,9 +22,7 @@ enum {
     /* The processor's own prefetching follows rows of more bytes than this. */
     SHORT_ROW = 1024,
     /* Bytes of a line that are asked for ahead of their use: about the memory's latency. */
-    READ_AHEAD = 256,
-    /* A larger destination would not stay in the cache, so it is written without being read. */
-    STREAMED_BYTES = 16 << 20
+    READ_AHEAD = 256
 };
 
 typedef struct {
@@ -231,7 +229,7 @@ mps_status mps_host_copy_strided(mps_context *context, const mps_copy *copy) {
     job.blocks = mps_copy_count_blocks(&job.copy, job.outer, job.inner);
     const int64_t bytes =
         job.blocks * job.planes * job.outer * job.inner * (int64_t)mps_dtype_size(copy->to_type);
-    job.streams = bytes >= STREAMED_BYTES;
+    job.streams = bytes >= MPS_STREAMED_BYTES;
     mps_host_launch(context, "deep copy", mps_host_parts(context, bytes), copy_part, &job);
     return MPS_SUCCESS;
 }

@@ -42,7 +42,9 @@ static inline lanes_share lanes_share_of(mps_lanes shape, int part, int parts) {
                 int64_t member = first;                                                            \
                 for (; member + PACK_LANES <= end; member += PACK_LANES)                           \
                     name##_body(&args, row, member, PACK_LANES);                                   \
-                if (member < end)                                                                  \
+                if (member + 1 == end) /* needs no mask */                                         \
+                    name##_body(&args, row, member, 1);                                            \
+                else if (member < end)                                                             \
                     name##_body(&args, row, member, (int)(end - member));                          \
             }                                                                                      \
         }                                                                                          \

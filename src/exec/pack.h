@@ -36,11 +36,6 @@ KERNEL_INLINE pack pack_conj_if(pack a, bool conjugate) {
     return conjugate ? pack_conj(a) : a;
 }
 
-/* The larger of two real quantities, or NaN if either is. */
-KERNEL_INLINE pack pack_max(pack a, pack b) {
-    return pack_select(mask_or(pack_less(b, a), pack_is_nan(a)), a, b);
-}
-
 /* The smaller of two real quantities, or NaN if either is. */
 KERNEL_INLINE pack pack_min(pack a, pack b) {
     return pack_select(mask_or(pack_less(a, b), pack_is_nan(a)), a, b);
@@ -77,10 +72,20 @@ KERNEL_INLINE pack pack_safe_scale(pack a, bool inverse) {
                        pack_select(pack_is_tiny(a), pack_real(up), pack_real(1)));
 }
 
+/* Whether any lane, with `square` = |a|^2, may need that factor. Most packs can skip finding it. */
+KERNEL_INLINE bool pack_needs_scaling(pack a, pack square) {
+    const pack_mask low = pack_less(square, pack_real(2 / REAL_SAFE / REAL_SAFE));
+    const pack_mask high = pack_less(pack_real(REAL_SAFE * REAL_SAFE), square);
+    return __builtin_expect(mask_any(mask_or(low, high)), false) &&
+           mask_any(mask_and(mask_or(low, high), mask_not(pack_equal(a, pack_zero()))));
+}
+
 /* |a|, which overflows only if it must. */
 KERNEL_INLINE pack pack_modulus(pack a) {
     if (!SCALAR_IS_COMPLEX)
         return pack_abs_parts(a);
+    if (!pack_needs_scaling(a, pack_abs2(a)))
+        return pack_sqrt(pack_abs2(a));
     const pack scaled = pack_mul_real(a, pack_safe_scale(a, false));
     return pack_re(pack_mul_real(pack_sqrt(pack_abs2(scaled)), pack_safe_scale(a, true)));
 }
@@ -89,6 +94,8 @@ KERNEL_INLINE pack pack_modulus(pack a) {
 KERNEL_INLINE pack pack_reciprocal(pack a) {
     if (!SCALAR_IS_COMPLEX)
         return pack_div_real(pack_real(1), a);
+    if (!pack_needs_scaling(a, pack_abs2(a)))
+        return pack_mul_real(pack_conj(a), pack_div_real(pack_real(1), pack_abs2(a)));
     const pack scale = pack_safe_scale(a, false);
     const pack scaled = pack_mul_real(a, scale);
     const pack inverse = pack_div_real(pack_real(1), pack_abs2(scaled));

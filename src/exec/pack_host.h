@@ -53,6 +53,21 @@ KERNEL_INLINE void pack_store(scalar *to, pack a, int count) {
     simd_store((real *)to, a, count * SCALAR_REALS);
 }
 
+/* As pack_store, but past the cache where it can, so the old values are not fetched. Other threads
+ * see it after simd_end_streaming. */
+KERNEL_INLINE void pack_stream(scalar *to, pack a, int count) {
+    if (count == PACK_LANES && (uintptr_t)to % SIMD_BYTES == 0)
+        simd_stream((real *)to, a);
+    else
+        pack_store(to, a, count);
+}
+
+/* Starts fetching base[offset], which may lie outside the array. */
+KERNEL_INLINE void pack_prefetch(const scalar *base, int64_t offset) {
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its array */
+    __builtin_prefetch((const void *)((uintptr_t)base + (uintptr_t)offset * sizeof *base));
+}
+
 KERNEL_INLINE pack pack_load_narrow(const narrow *from, int count) {
     return simd_load_floats((const float *)from, count * SCALAR_REALS);
 }
@@ -183,6 +198,11 @@ KERNEL_INLINE pack_mask pack_is_finite(pack a) {
 
 KERNEL_INLINE pack pack_select(pack_mask mask, pack yes, pack no) {
     return simd_select(mask, yes, no);
+}
+
+/* The larger of two real quantities, or NaN if either is. */
+KERNEL_INLINE pack pack_max(pack a, pack b) {
+    return simd_select(~(b < a) & (a == a), b, a); // NOLINT(misc-redundant-expression): NaN differs
 }
 
 /* True in the first `count` lanes. */

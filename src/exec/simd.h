@@ -129,6 +129,23 @@ MPS_INLINE void simd_store(real *to, simd value, int count) {
 #endif
 }
 
+/* An aligned store that bypasses the cache, and the fence that must follow the last. */
+MPS_INLINE void simd_stream(real *to, simd value) {
+#if SIMD_BYTES == 64
+    _mm512_stream_ps((float *)to, (__m512)value);
+#elif SIMD_BYTES == 32
+    _mm256_stream_ps((float *)to, (__m256)value);
+#else
+    memcpy(to, &value, sizeof value);
+#endif
+}
+
+MPS_INLINE void simd_end_streaming(void) {
+#if SIMD_BYTES > 16
+    _mm_sfence();
+#endif
+}
+
 /* As simd_load, from floats. GCC 12 splits the portable conversion in two, hence the intrinsics. */
 MPS_INLINE simd simd_load_floats(const float *from, int count) {
 #if !SCALAR_IS_DOUBLE

@@ -9,8 +9,9 @@ enum {
     /* The widest panel: longer runs suit the prefetchers, shorter ones the cached arrays. */
     STEP_PANEL_BYTES = 16 << 10,
     STEP_PANEL_PACKS = STEP_PANEL_BYTES / SIMD_BYTES,
-    /* The stack that a panel's arrays may take. */
-    STEP_ROOM_PACKS = (96 << 10) / SIMD_BYTES,
+    /* The arrays that every row uses share the first cache with the rows themselves. */
+    STEP_HOT_PACKS = (24 << 10) / SIMD_BYTES,
+    STEP_ROOM_PACKS = 2 * STEP_HOT_PACKS,
     /* Flat rows are joined until they hold this many packs, to hide the latency of the sums. */
     STEP_LEAST_PACKS = 8,
     /* Sums restart after this many rows, so that small terms are not lost against a long total. */
@@ -36,8 +37,8 @@ typedef struct step_panel {
 
 /* The length of each array in the room: the factors, then the blocks' totals, then the totals. */
 MPS_INLINE int step_pitch(step_counts counts) {
-    const int arrays = (int)mps_max(1, counts.factors + 2 * step_terms(counts));
-    return (int)mps_min(STEP_PANEL_PACKS, STEP_ROOM_PACKS / arrays);
+    const int arrays = (int)mps_max(1, counts.factors + step_terms(counts));
+    return (int)mps_min(STEP_PANEL_PACKS, STEP_HOT_PACKS / arrays);
 }
 
 MPS_INLINE pack *step_factor(step_panel *panel, step_counts counts, int factor) {
@@ -251,6 +252,7 @@ KERNEL_INLINE void step_part(const step_job *job, int part, int parts, step_coun
         if (step_terms(counts) > 0)
             step_close(&panel, job, counts, end, args);
     }
+    simd_end_streaming();
 }
 
 static inline mps_status step_launch_parts(mps_context *context, const char *label,

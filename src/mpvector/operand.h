@@ -5,6 +5,11 @@
 #include "exec/step.h"
 #include "mpvector/vector.h"
 
+/* Bytes that a step fetches ahead in each operand: about the latency of the host's memory. */
+enum {
+    OPERAND_AHEAD = 1024
+};
+
 KERNEL_INLINE int64_t operand_offset(const mps_operand *v, int64_t row, int64_t column,
                                      int64_t member) {
     return row * v->row_stride + column * v->column_stride + member * v->member_stride;
@@ -50,13 +55,22 @@ KERNEL_INLINE void store_members(scalar *to, int64_t stride, pack value, int cou
         store_apart(to, stride, value, count);
 }
 
+/* Asks for what a step will reach a row later, or further on if rows are short. The processor's own
+ * prefetching starts afresh in each row of a panel, and falls behind on many arrays at once. */
+KERNEL_INLINE scalar *fetching_ahead(const mps_operand *v, scalar *place) {
+    pack_prefetch(place, mps_max(v->row_stride, OPERAND_AHEAD / (int64_t)sizeof(scalar)));
+    return place;
+}
+
 /* An operand at a step's place. */
 KERNEL_INLINE pack operand_read(const mps_operand *v, step_at at) {
-    return load_members(operand_at(v, at.row, at.column, at.member), v->member_stride, at.count);
+    return load_members(fetching_ahead(v, operand_at(v, at.row, at.column, at.member)),
+                        v->member_stride, at.count);
 }
 
 KERNEL_INLINE void operand_write(const mps_operand *v, step_at at, pack value) {
-    store_members(operand_at(v, at.row, at.column, at.member), v->member_stride, value, at.count);
+    store_members(fetching_ahead(v, operand_at(v, at.row, at.column, at.member)), v->member_stride,
+                  value, at.count);
 }
 
 KERNEL_INLINE pack factor_read(const mps_factor *factor, step_at at) {

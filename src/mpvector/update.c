@@ -1,4 +1,5 @@
 /* The BLAS calls that write a vector. */
+#include "exec/copy.h"
 #include "mpvector/sweep.h"
 #include <mpsparse/blas.h>
 
@@ -10,7 +11,9 @@ static const mps_update_kernels *kernels_for(const mps_context *context, const m
 static mps_status begin(mps_context *context, const char *name, const mps_vector *output,
                         mps_blas_job *job) {
     MPS_TRY(mps_sweep_check_lead(context, name, output, true));
-    *job = (mps_blas_job){.z = mps_operand_of(output)};
+    const int64_t bytes =
+        mps_view_count(&output->view) * (int64_t)mps_dtype_size(output->view.dtype);
+    *job = (mps_blas_job){.z = mps_operand_of(output), .streams = bytes >= MPS_STREAMED_BYTES};
     return MPS_SUCCESS;
 }
 
@@ -64,7 +67,7 @@ mps_status mps_vector_copy(mps_context *context, const mps_vector *x, const mps_
 static mps_status combine(mps_context *context, const mps_vector *output, mps_blas_job job) {
     const mps_update_kernels *kernels = kernels_for(context, output);
     if (mps_factor_equals(&job.alpha, 0))
-        job = (mps_blas_job){.x = job.y, .z = job.z, .alpha = job.beta};
+        job = (mps_blas_job){.x = job.y, .z = job.z, .alpha = job.beta, .streams = job.streams};
     if (!mps_factor_equals(&job.beta, 0))
         return mps_sweep(context, kernels->axpby, output->view.extent, job);
     if (mps_factor_equals(&job.alpha, 1) && mps_operands_coincide(&job.x, &job.z))

@@ -20,6 +20,7 @@ typedef struct mps_blas_job {
     int64_t x_step, each_step;
     double divisor;
     uint64_t seed;
+    bool streams; /* a fill that is too large to stay in the cache */
     const int32_t *chosen;
 } mps_blas_job;
 
@@ -66,10 +67,11 @@ KERNEL_INLINE void read_x_and_y(const mps_blas_job *job, step_at at, pack *loade
 /* Element `k` of a group, which lies k steps on from `first`; zero past the group's end. */
 KERNEL_INLINE pack read_in_group(const mps_blas_job *job, const mps_operand *first, int64_t step,
                                  int k, step_at at) {
+    const int64_t offset = operand_offset(first, at.row, at.column, at.member) + k * step;
     if (k >= job->group)
         return pack_zero();
-    return load_members(operand_at(first, at.row, at.column, at.member) + k * step,
-                        first->member_stride, at.count);
+    return load_members(fetching_ahead(first, (scalar *)first->data + offset), first->member_stride,
+                        at.count);
 }
 
 KERNEL_INLINE void read_basis_and_y(const mps_blas_job *job, step_at at, pack *loaded) {

@@ -69,6 +69,10 @@ enum {
 KERNEL_INLINE void norm_2_body(const mps_blas_job *job STEP_UNUSED, step_at at STEP_UNUSED,
                                const pack *factors STEP_UNUSED, const pack *loaded, pack *terms) {
     const pack x = loaded[0];
+    terms[TINY_SQUARES] = terms[HUGE_SQUARES] = pack_zero();
+    terms[MIDDLE_SQUARES] = pack_abs2(x);
+    if (!pack_needs_scaling(x, terms[MIDDLE_SQUARES]))
+        return;
     const pack square = pack_abs2(pack_mul_real(x, pack_safe_scale(x, false)));
     terms[TINY_SQUARES] = pack_select(pack_is_tiny(x), square, pack_zero());
     terms[HUGE_SQUARES] = pack_select(pack_is_huge(x), square, pack_zero());

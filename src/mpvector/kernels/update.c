@@ -1,9 +1,16 @@
 /* The BLAS kernels that write a vector. */
 #include "mpvector/kernels/blas.h"
 
+KERNEL_INLINE void write_fill(const mps_blas_job *job, step_at at, pack value) {
+    if (PACK_LANES > 1 && job->streams && job->z.member_stride == 1)
+        pack_stream(operand_at(&job->z, at.row, at.column, at.member), value, at.count);
+    else
+        operand_write(&job->z, at, value);
+}
+
 KERNEL_INLINE void fill_body(const mps_blas_job *job, step_at at, const pack *factors,
                              const pack *loaded STEP_UNUSED, pack *terms STEP_UNUSED) {
-    operand_write(&job->z, at, factors[0]);
+    write_fill(job, at, factors[0]);
 }
 MPS_STEP_KERNEL(fill, mps_blas_job, read_alpha, step_no_load, fill_body, step_no_end, .factors = 1)
 
@@ -31,9 +38,9 @@ KERNEL_INLINE void fill_random_body(const mps_blas_job *job, step_at at,
     const uint64_t step = (uint64_t)job->y.member_stride * parts * golden;
     real reals[PACK_LANES * (1 + SCALAR_IS_COMPLEX)];
     KERNEL_SIMD
-    for (unsigned k = 0; k < PACK_LANES * parts; k++)
+    for (uint64_t k = 0; k < PACK_LANES * parts; k++)
         reals[k] = uniform_from(mix_bits(state + (k / parts * step + (k % parts + 1) * golden)));
-    operand_write(&job->z, at, pack_load((const scalar *)reals, PACK_LANES));
+    write_fill(job, at, pack_load((const scalar *)reals, PACK_LANES));
 }
 MPS_STEP_KERNEL(fill_random, mps_blas_job, step_no_begin, step_no_load, fill_random_body,
                 step_no_end, .factors = 0)
