@@ -18,9 +18,9 @@ KERNEL_INLINE void stored_store(const mps_values *values, int64_t offset, pack v
         pack_store((scalar *)values->data + offset, value, count);
 }
 
-/* What a slot stores. Not for the affine form. */
-KERNEL_INLINE pack slot_load(const mps_values *values, int64_t slot, int64_t member, int count) {
-    mps_lane lane = mps_values_lane(values, member);
+/* What a slot stores, given the member's lane. Not for the affine form. */
+KERNEL_INLINE pack lane_load(const mps_values *values, mps_lane lane, int64_t slot, int64_t member,
+                             int count) {
     if (PACK_LANES == 1 || count <= lane.count)
         return stored_load(values, lane.offset + slot * lane.stride, count);
     /* The pack straddles two tiles, as it can in a range of members. */
@@ -33,9 +33,8 @@ KERNEL_INLINE pack slot_load(const mps_values *values, int64_t slot, int64_t mem
     return value;
 }
 
-KERNEL_INLINE void slot_store(const mps_values *values, int64_t slot, int64_t member, pack value,
-                              int count) {
-    mps_lane lane = mps_values_lane(values, member);
+KERNEL_INLINE void lane_store(const mps_values *values, mps_lane lane, int64_t slot, int64_t member,
+                              pack value, int count) {
     if (PACK_LANES == 1 || count <= lane.count) {
         stored_store(values, lane.offset + slot * lane.stride, value, count);
         return;
@@ -44,6 +43,24 @@ KERNEL_INLINE void slot_store(const mps_values *values, int64_t slot, int64_t me
         lane = mps_values_lane(values, member + k);
         stored_store(values, lane.offset + slot * lane.stride, pack_splat(pack_get(value, k)), 1);
     }
+}
+
+KERNEL_INLINE pack slot_load(const mps_values *values, int64_t slot, int64_t member, int count) {
+    return lane_load(values, mps_values_lane(values, member), slot, member, count);
+}
+
+KERNEL_INLINE void slot_store(const mps_values *values, int64_t slot, int64_t member, pack value,
+                              int count) {
+    lane_store(values, mps_values_lane(values, member), slot, member, value, count);
+}
+
+/* Starts fetching both ends of a pack of a slot, which may lie past the last. */
+KERNEL_INLINE void slot_prefetch(const mps_values *values, int64_t slot, int64_t member) {
+    const mps_lane lane = mps_values_lane(values, member);
+    const int64_t offset =
+        (lane.offset + slot * lane.stride) >> (SCALAR_IS_DOUBLE && values->is_narrow);
+    pack_prefetch((const scalar *)values->data, offset);
+    pack_prefetch((const scalar *)values->data, offset + PACK_LANES - 1);
 }
 
 /* theta_term of an affine matrix. */

@@ -7,23 +7,48 @@ static int64_t diagonal_length(const mps_crs *matrix) {
     return mps_min(matrix->graph->host.rows, matrix->graph->host.columns);
 }
 
+/* Fills the graph's cache of diagonal entries. */
+static mps_status find_diagonal(const mps_crs *matrix) {
+    mps_context *context = matrix->context;
+    mps_graph *graph = matrix->graph;
+    if (graph->diagonal)
+        return MPS_SUCCESS;
+    const int64_t rows = diagonal_length(matrix);
+    int32_t *entries = NULL;
+    MPS_TRY(MPS_ALLOCATE(context, "diagonal entries", MPS_SPACE_HOST, rows, &entries));
+    graph->diagonal_rows = rows;
+    for (int64_t row = rows - 1; row >= 0; row--) {
+        entries[row] = (int32_t)mps_csr_find(&graph->host, row, row);
+        if (entries[row] < 0)
+            graph->diagonal_rows = row;
+    }
+    const mps_status status = MPS_MOVE(context, "diagonal entries", rows, &entries);
+    if (status == MPS_SUCCESS)
+        graph->diagonal = entries;
+    else
+        mps_memory_free(context, entries);
+    return status;
+}
+
 mps_status mps_crs_get_diagonal(const mps_crs *matrix, const mps_vector *diagonal) {
     if (!matrix)
         return MPS_ERROR_ARGUMENT;
     MPS_TRY(mps_edit_check_output(matrix, "diagonal", diagonal, diagonal_length(matrix), 1));
+    MPS_TRY(find_diagonal(matrix));
     mps_edit job = mps_edit_of(matrix);
+    job.map = matrix->graph->diagonal;
     job.left = mps_operand_of(diagonal);
-    const mps_lanes shape = {diagonal_length(matrix), diagonal->view.extent[MPS_MEMBERS], 0};
+    const mps_lanes shape = {diagonal_length(matrix), diagonal->view.extent[MPS_MEMBERS],
+                             matrix->values.members > 1 ? matrix->values.width : 0};
     return mps_edit_kernels_of(matrix)->get_diagonal(matrix->context, shape, &job);
 }
 
 static mps_status check_diagonal(const mps_crs *matrix) {
     MPS_TRY(mps_crs_check_not_affine(matrix, "a new diagonal"));
-    mps_graph *graph = matrix->graph;
-    for (int64_t *row = &graph->diagonal_rows; *row < diagonal_length(matrix); ++*row)
-        if (mps_csr_find(&graph->host, *row, *row) < 0)
-            return mps_fail_outside(matrix->context, *row, *row);
-    return MPS_SUCCESS;
+    MPS_TRY(find_diagonal(matrix));
+    const int64_t row = matrix->graph->diagonal_rows;
+    return row < diagonal_length(matrix) ? mps_fail_outside(matrix->context, row, row)
+                                         : MPS_SUCCESS;
 }
 
 /* a_ii = keep a_ii + the vector's element or, without a vector, sigma. */
@@ -32,6 +57,7 @@ static mps_status change_diagonal(mps_crs *matrix, double keep, const mps_vector
     MPS_TRY(check_diagonal(matrix));
     const int64_t rows = diagonal_length(matrix);
     mps_edit job = mps_edit_of(matrix);
+    job.map = matrix->graph->diagonal;
     job.beta.re = keep;
     MPS_TRY(sigma ? mps_edit_factor(matrix, "sigma", *sigma, &job.alpha)
                   : mps_edit_input(matrix, "diagonal", diagonal, rows, false, &job.alpha.each));

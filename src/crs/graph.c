@@ -105,6 +105,7 @@ void mps_graph_destroy(mps_graph *graph) {
     for (int walk = 0; walk < MPS_WALKS; walk++)
         mps_traversal_destroy(context, graph->traversals[walk]);
     mps_halves_destroy(context, graph->halves);
+    mps_memory_free(context, graph->diagonal);
     mps_memory_free(context, (void *)graph->sources.offsets);
     mps_memory_free(context, (void *)graph->sources.list);
     if (mps_on_gpu(context))

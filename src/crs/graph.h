@@ -29,7 +29,8 @@ struct mps_graph {
     mps_sources sources; /* where the context computes */
 
     /* Built on first use. */
-    int64_t diagonal_rows; /* the leading rows that are known to hold their diagonal entry */
+    int32_t *diagonal;     /* each row's diagonal entry or -1, where the context computes */
+    int64_t diagonal_rows; /* the leading rows that hold theirs */
     struct mps_halves *halves;
     struct mps_traversal *traversals[MPS_WALKS];
 };

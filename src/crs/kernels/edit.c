@@ -3,6 +3,12 @@
 #include "crs/kernels/input.h"
 #include "mpvector/operand.h"
 
+/* How far ahead the host asks for values: about the latency of its memory. */
+enum {
+    DIAGONALS_AHEAD = 16,
+    SLOTS_AHEAD = 48
+};
+
 /* The slot that stores an entry, or a negative number if its mirror image is stored instead. */
 KERNEL_INLINE int64_t own_slot(const mps_edit *job, int64_t entry) {
     return job->a.slot_of ? job->a.slot_of[entry] : entry;
@@ -38,17 +44,25 @@ KERNEL_INLINE void gather_body(const mps_edit *job, int64_t slot, int64_t member
 }
 MPS_LANES_KERNEL(gather, mps_edit)
 
+/* Diagonal entries are too unevenly spaced for the host's prefetchers. */
+KERNEL_INLINE void fetch_later_diagonal(const mps_edit *job, int64_t row, int64_t member) {
+    const int64_t later = row + DIAGONALS_AHEAD;
+    if (PACK_LANES > 1 && later < mps_min(job->csr.rows, job->csr.columns) &&
+        job->map[later] >= 0 && !job->a.terms && member < job->a.members)
+        slot_prefetch(&job->a, own_slot(job, job->map[later]), member);
+}
+
 KERNEL_INLINE void get_diagonal_body(const mps_edit *job, int64_t row, int64_t member, int count) {
     const step_at at = {row, 0, member, count};
-    operand_write(&job->left, at,
-                  input_entry(&job->a, mps_csr_find(&job->csr, row, row), member, count));
+    fetch_later_diagonal(job, row, member);
+    operand_write(&job->left, at, input_entry(&job->a, job->map[row], member, count));
 }
 MPS_LANES_KERNEL(get_diagonal, mps_edit)
 
 KERNEL_INLINE void set_diagonal_body(const mps_edit *job, int64_t row, int64_t member, int count) {
     const step_at at = {row, 0, member, count};
-    update_slot(job, own_slot(job, mps_csr_find(&job->csr, row, row)), at,
-                factor_read(&job->alpha, at));
+    fetch_later_diagonal(job, row, member);
+    update_slot(job, own_slot(job, job->map[row]), at, factor_read(&job->alpha, at));
 }
 MPS_LANES_KERNEL(set_diagonal, mps_edit)
 
@@ -60,6 +74,7 @@ KERNEL_INLINE void scale_sides_body(const mps_edit *job, int64_t row, int64_t me
         const int64_t slot = own_slot(job, entry);
         if (slot < 0)
             return;
+        slot_prefetch(&job->a, slot + SLOTS_AHEAD, member);
         pack value = slot_load(&job->a, slot, member, count);
         at.row = job->csr.column_indices[entry];
         if (job->left.data)

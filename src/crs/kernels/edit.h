@@ -24,7 +24,7 @@ typedef struct mps_edit_kernels {
     /* Over slots. */
     mps_edit_kernel *add; /* a = alpha x + beta a; any map gives x's entry for each of a's, or -1 */
     mps_edit_kernel *gather; /* member s of a = member map[s] of x */
-    /* Over rows. */
+    /* Over rows. For the first two, the map gives each row's diagonal entry. */
     mps_edit_kernel *get_diagonal; /* into left */
     mps_edit_kernel *set_diagonal; /* a_ii = alpha_i + beta a_ii */
     mps_edit_kernel *scale_sides;
