@@ -90,18 +90,20 @@ static double bytes_of(const job *j) {
     const double assembly = used * (row + 4) + stored * (1 + 4 / row);
     const double entries = (double)info->entries * row;
     const double vector = (double)info->rows * row;
+    const double diagonal = (double)info->rows * fmax(row, 64); /* in whole cache lines */
+    const double mirrors = info->form == MPS_FORM_GENERAL ? 0 : 4 * (double)info->entries;
     const double bytes[OPERATIONS] = {
         [PLAN] = assembly,
         [PLAN_ADD] = assembly + stored,
-        [SET] = entries + stored,
-        [SET_TURNED] = entries + stored,
-        [GET] = entries + stored,
+        [SET] = entries + stored + mirrors,
+        [SET_TURNED] = entries + stored + mirrors,
+        [GET] = entries + stored + mirrors,
         [SCALE] = 2 * stored,
         [ADD] = 3 * stored,
         [IDENTITY_MINUS] = 2 * stored,
         [SIDES] = 2 * stored + vector + (double)info->index_bytes,
-        [DIAGONAL] = 2 * vector,
-        [SHIFT] = 2 * vector,
+        [DIAGONAL] = diagonal + vector,
+        [SHIFT] = 2 * diagonal,
     };
     return bytes[j->timed];
 }

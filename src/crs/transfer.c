@@ -3,12 +3,16 @@
  */
 #include "crs/kernels/transfer.h"
 #include "exec/copy.h"
+#include <stdlib.h>
 
 MPS_KERNEL_FAMILY(mps_transfer_kernels)
 
-/* Bounds the copy of values that are in another space, type or form. */
 enum {
-    STAGE_BYTES = 256 << 20
+    /* Bounds the copy of values that are in another space, type, form or order. */
+    STAGE_BYTES = 256 << 20,
+    /* The most that a constructor leaves in the workspace. */
+    SMALL_STAGE_BYTES = 4 << 20,
+    TILES_AT_ONCE = 8
 };
 
 static mps_status check_values(const mps_crs *matrix, const mps_view *values, int64_t expected,
@@ -55,8 +59,10 @@ typedef struct {
     const mps_scatter *plan; /* if set, says where the array's rows go, in place of the graph */
 } origin;
 
-/* Room for a group of members of the matrix's own type and space, with `rows` values each. */
-static mps_status create_stage(const mps_crs *matrix, int64_t rows, mps_view *stage) {
+/* Room for a group of members of the matrix's own type and space, with `rows` values each. A call
+ * that is likely to be repeated takes it from the workspace, and so does any that needs little. */
+static mps_status create_stage(const mps_crs *matrix, int64_t rows, bool repeats, mps_view *stage) {
+    mps_context *context = matrix->context;
     const int64_t size = (int64_t)mps_dtype_size(matrix->dtype);
     const int64_t line = MPS_CACHE_LINE / size;
     const int64_t fit = STAGE_BYTES / (mps_max(rows, 1) * size);
@@ -66,7 +72,10 @@ static mps_status create_stage(const mps_crs *matrix, int64_t rows, mps_view *st
                                 .rank = 2,
                                 .extent = {rows, group},
                                 .uninitialised = true};
-    return mps_view_create(matrix->context, &spec, stage);
+    if (!repeats && rows * group * size > SMALL_STAGE_BYTES)
+        return mps_view_create(context, &spec, stage);
+    *stage = mps_view_packed(context, NULL, context->space, matrix->dtype, 2, spec.extent);
+    return mps_view_take(context, stage);
 }
 
 static bool kernels_can_use(const mps_crs *matrix, const mps_view *array) {
@@ -83,12 +92,13 @@ static mps_status read_members(const mps_crs *matrix, const mps_view *array) {
     if (matrix->form == MPS_FORM_GENERAL)
         return copy_tiles(matrix, array, false);
     if (kernels_can_use(matrix, array)) {
-        const mps_transfer job = transfer_of(matrix, array);
+        mps_transfer job = transfer_of(matrix, array);
+        job.scatter.count = array->extent[0];
         return mps_transfer_kernels_for(context, matrix->dtype)
             ->read(context, mps_crs_lanes(matrix, array->extent[0]), &job);
     }
     mps_view stage;
-    mps_status status = create_stage(matrix, array->extent[0], &stage);
+    mps_status status = create_stage(matrix, array->extent[0], true, &stage);
     for (int64_t first = 0; status == MPS_SUCCESS && first < array->extent[1];
          first += stage.extent[1]) {
         const int64_t count = mps_min(stage.extent[1], array->extent[1] - first);
@@ -110,23 +120,14 @@ mps_status mps_crs_read_slots(const mps_crs *matrix, int64_t first, const mps_ve
         ->read(matrix->context, mps_crs_lanes(matrix, slots->view.extent[MPS_ROWS]), &job);
 }
 
-static mps_status scatter_to_tiles(const mps_crs *matrix, const mps_view *array, mps_transfer job) {
-    for (int64_t member = 0; member < matrix->values.members;) {
-        const mps_vector tiles = {mps_crs_tiles(matrix, member)};
-        const mps_vector inputs = {mps_array_across_tiles(array, member, &tiles.view)};
-        job.values.data = tiles.view.data;
-        job.tiles = mps_operand_of(&tiles);
-        job.array = mps_operand_of(&inputs);
-        const mps_step shape = {.rows = job.scatter.count,
-                                .members = tiles.view.extent[MPS_MEMBERS],
-                                .columns = tiles.view.extent[MPS_COLUMNS]};
-        if (shape.members == 1) /* the contiguous case, which is the fast one */
-            job.array.member_stride = 1;
-        MPS_TRY(mps_transfer_kernels_for(matrix->context, matrix->dtype)
-                    ->write(matrix->context, shape, &job));
-        member += mps_members_in_tiles(&tiles.view);
-    }
-    return MPS_SUCCESS;
+/* A loop over several tiles at once, which reads long runs of a caller's rows. */
+static mps_lanes across_tiles(const mps_crs *matrix, int64_t rows) {
+    return (mps_lanes){rows, matrix->values.members, (int64_t)TILES_AT_ONCE * matrix->values.width};
+}
+
+static mps_status write_sums(const mps_crs *matrix, const mps_transfer *job) {
+    return mps_transfer_kernels_for(matrix->context, matrix->dtype)
+        ->write(matrix->context, across_tiles(matrix, job->scatter.count), job);
 }
 
 static mps_status report_mismatch(const mps_crs *matrix, int64_t slot, int64_t member) {
@@ -154,7 +155,7 @@ static mps_status check_mirrors(const mps_crs *matrix, mps_transfer job, int64_t
     MPS_TRY(mps_memory_copy(context, job.mismatch, context->space, &mismatch, MPS_SPACE_HOST,
                             sizeof mismatch));
     MPS_TRY(mps_transfer_kernels_for(context, matrix->dtype)
-                ->check_mirrors(context, mps_crs_lanes(matrix, matrix->values.slots), &job));
+                ->check_mirrors(context, across_tiles(matrix, matrix->values.slots), &job));
     MPS_TRY(mps_memory_copy(context, &mismatch, MPS_SPACE_HOST, job.mismatch, context->space,
                             sizeof mismatch));
     if (mismatch == INT64_MAX)
@@ -176,7 +177,7 @@ static mps_status run_pass(const mps_crs *part, const origin *from, const mps_vi
     mps_transfer job = transfer_of(part, array);
     if (from->plan) {
         job.scatter = *from->plan;
-        return scatter_to_tiles(part, array, job);
+        return write_sums(part, &job);
     }
     job.scatter.count = part->values.slots;
     if (from->are_inputs)
@@ -194,7 +195,7 @@ static mps_status run_pass(const mps_crs *part, const origin *from, const mps_vi
         mps_workspace_rewind(context, mark);
         MPS_TRY(status);
     }
-    return passes & WRITE ? scatter_to_tiles(part, array, job) : MPS_SUCCESS;
+    return passes & WRITE ? write_sums(part, &job) : MPS_SUCCESS;
 }
 
 static mps_status run_pass_in_groups(const mps_crs *matrix, const origin *from,
@@ -215,6 +216,11 @@ static mps_status run_pass_in_groups(const mps_crs *matrix, const origin *from,
     return MPS_SUCCESS;
 }
 
+/* Whether the members are so far apart that it pays to transpose the array before gathering it. */
+static bool is_worth_turning(const mps_view *array) {
+    return array->extent[1] > 1 && llabs(array->stride[1]) > llabs(array->stride[0]);
+}
+
 /* Writes all members of `matrix`, which errors number from `first`. */
 static mps_status write_members(const mps_crs *matrix, const origin *from, int64_t first) {
     const bool halved = mps_form_is_halved(matrix->form);
@@ -224,12 +230,14 @@ static mps_status write_members(const mps_crs *matrix, const origin *from, int64
         !halved || from->plan ||
         (from->are_inputs && from->graph->halves->is_triangle && !matrix->values.is_hermitian);
     int passes = trusted ? WRITE : CHECK | WRITE;
-    if (from->array && kernels_can_use(matrix, from->array))
+    if (from->array && kernels_can_use(matrix, from->array) && !is_worth_turning(from->array))
         return run_pass(matrix, from, from->array, passes, first);
 
     mps_view stage;
+    /* A matrix's first values, and those of another matrix, come from a constructor. */
+    const bool repeats = from->array && matrix->storage->version > 0;
     mps_status status = create_stage(
-        matrix, from->array ? from->array->extent[0] : from->graph->host.entries, &stage);
+        matrix, from->array ? from->array->extent[0] : from->graph->host.entries, repeats, &stage);
     /* The caller's matrix must not change before every group has room and has passed. */
     const bool in_groups = from->array && stage.extent[1] < matrix->values.members;
     if (status == MPS_SUCCESS && in_groups)
@@ -246,7 +254,8 @@ static mps_status write_members(const mps_crs *matrix, const origin *from, int64
 
 mps_status mps_crs_copy_members(mps_crs *to, const mps_crs *from) {
     to->storage->version++;
-    return write_members(to, &(origin){.matrix = from, .graph = from->graph}, 0);
+    return MPS_IN_WORKSPACE(to->context,
+                            write_members(to, &(origin){.matrix = from, .graph = from->graph}, 0));
 }
 
 /* Writes a caller's values, `rows` for each member. With `broadcasts` they are for all members;
@@ -272,7 +281,7 @@ static mps_status write_values(mps_crs *matrix, origin from, int64_t rows, int64
     if (from.plan && mps_view_overlap(&array, &exposed))
         return MPS_FAIL(context, MPS_ERROR_ARGUMENT, "values overlaps the matrix's own values");
     from.array = &array;
-    MPS_TRY(write_members(&part, &from, first));
+    MPS_TRY(MPS_IN_WORKSPACE(context, write_members(&part, &from, first)));
     matrix->storage->version++;
     return MPS_SUCCESS;
 }
@@ -316,5 +325,5 @@ mps_status mps_crs_get_members(const mps_crs *matrix, int64_t first, const mps_v
     MPS_TRY(check_values(matrix, values, matrix->graph->host.entries, &array));
     MPS_TRY(mps_crs_check_members(matrix, first, array.extent[1]));
     const mps_crs part = mps_crs_part(matrix, first, array.extent[1]);
-    return read_members(&part, &array);
+    return MPS_IN_WORKSPACE(matrix->context, read_members(&part, &array));
 }

@@ -3,15 +3,25 @@
 #include "crs/accessor.h"
 #include "mpvector/operand.h"
 
-/* Assembly in another order, or a file's decimal digits, leave mirrored entries this far apart. */
 enum {
-    MIRROR_ROUNDINGS = 64
+    /* Assembly in another order, or a file's decimal digits, leave mirrored entries this far apart.
+     */
+    MIRROR_ROUNDINGS = 64,
+    /* The sums whose inputs a GPU thread waits for together. They lie a warp apart. */
+    SUMS_AT_ONCE = PACK_LANES == 1 ? 4 : 1,
+    SUMS_APART = PACK_LANES == 1 ? 32 : 1,
+    /* Mirrored slots are in no order that the host's prefetchers follow. */
+    ENTRIES_AHEAD = 32
 };
 
-KERNEL_INLINE void get_values_body(const mps_transfer *job, int64_t entry, int64_t member,
+KERNEL_INLINE void get_values_body(const mps_transfer *job, int64_t row, int64_t member,
                                    int count) {
-    operand_store(&job->array, entry, 0, member,
-                  entry_load(&job->values, job->first + entry, member, count), count);
+    const mps_values *values = &job->values;
+    if (PACK_LANES > 1 && values->slot_of && row + ENTRIES_AHEAD < job->scatter.count)
+        slot_prefetch(values, mps_slot_in(values->slot_of[job->first + row + ENTRIES_AHEAD]),
+                      member);
+    operand_store(&job->array, row, 0, member, entry_load(values, job->first + row, member, count),
+                  count);
 }
 MPS_LANES_KERNEL(get_values, mps_transfer)
 
@@ -21,36 +31,25 @@ KERNEL_INLINE int32_t first_source(const mps_transfer *job, int32_t entry) {
     return offsets ? offsets[entry] : entry;
 }
 
-KERNEL_INLINE pack read_source(const mps_transfer *job, int32_t source, step_at at) {
+KERNEL_INLINE int32_t input_of_source(const mps_transfer *job, int64_t source) {
     const int32_t *list = job->scatter.sources.list;
-    at.row = list ? list[source] : source;
-    return operand_read(&job->array, at);
+    return list ? list[source] : (int32_t)source;
 }
 
-/* Adding this changes nothing, not even the sign of a zero. */
-KERNEL_INLINE pack no_input(void) {
-    return pack_neg(pack_zero());
-}
-
-/* Adds the entry's inputs after the first `done`. A GPU thread waits for two at a time. */
-KERNEL_INLINE pack add_sources(const mps_transfer *job, int32_t entry, int done, step_at at,
-                               pack sum) {
-    const int64_t end = first_source(job, entry + 1);
-    for (int64_t k = (int64_t)first_source(job, entry) + done; k < end; k += 2) {
-        const pack a = read_source(job, (int32_t)k, at);
-        const pack b = k + 1 < end ? read_source(job, (int32_t)k + 1, at) : no_input();
-        sum = pack_add(pack_add(sum, a), b);
-    }
-    return sum;
+KERNEL_INLINE pack read_input(const mps_transfer *job, int32_t input, int64_t member, int count) {
+    return load_members(operand_at(&job->array, input, 0, member), job->array.member_stride, count);
 }
 
 /* The sum of an entry's inputs, or zero for the absent entry -1. */
 KERNEL_INLINE pack given_value(const mps_transfer *job, int64_t entry, int64_t member, int count) {
-    const step_at at = {0, 0, member, count};
     if (entry < 0)
         return pack_zero();
-    return add_sources(job, (int32_t)entry, 1, at,
-                       read_source(job, first_source(job, (int32_t)entry), at));
+    const int32_t first = first_source(job, (int32_t)entry);
+    const int32_t end = first_source(job, (int32_t)entry + 1);
+    pack sum = read_input(job, input_of_source(job, first), member, count);
+    for (int32_t source = first + 1; source < end; source++)
+        sum = pack_add(sum, read_input(job, input_of_source(job, source), member, count));
+    return sum;
 }
 
 /* Of two mirrored entries, the lower counts. */
@@ -61,34 +60,102 @@ KERNEL_INLINE int32_t entry_of_sum(const mps_transfer *job, int64_t sum) {
     return pair.lower < 0 ? pair.upper : pair.lower;
 }
 
-KERNEL_INLINE int64_t target_of_sum(const mps_transfer *job, step_at at) {
-    const int64_t slot = job->scatter.targets ? job->scatter.targets[at.row] : at.row;
-    return slot * job->tiles.row_stride + at.column * job->tiles.column_stride + at.member;
+KERNEL_INLINE int64_t slot_of_sum(const mps_transfer *job, int64_t sum) {
+    return job->scatter.targets ? job->scatter.targets[sum] : sum;
 }
 
-/* `values.data` is the first of the tiles. Most sums have one or two inputs, which load ahead. */
-KERNEL_INLINE void read_inputs(const mps_transfer *job, step_at at, pack *loaded) {
-    const int32_t entry = entry_of_sum(job, at.row);
-    const int32_t first = first_source(job, entry);
-    loaded[0] = read_source(job, first, at);
-    loaded[1] =
-        first + 1 < first_source(job, entry + 1) ? read_source(job, first + 1, at) : no_input();
-    loaded[2] = job->scatter.adds ? stored_load(&job->values, target_of_sum(job, at), at.count)
-                                  : no_input();
+/* Adding this changes nothing, not even the sign of a zero. */
+KERNEL_INLINE pack no_input(void) {
+    return pack_neg(pack_zero());
 }
 
-KERNEL_INLINE void write_sum(const mps_transfer *job, step_at at, const pack *factors STEP_UNUSED,
-                             const pack *loaded, pack *terms STEP_UNUSED) {
-    pack sum = add_sources(job, entry_of_sum(job, at.row), 2, at, pack_add(loaded[0], loaded[1]));
-    if (SCALAR_IS_COMPLEX && job->scatter.pairs && job->values.is_hermitian) {
-        const mps_pair pair = job->scatter.pairs[at.row];
-        sum = pair.lower == pair.upper ? pack_re(sum) : pack_conj_if(sum, pair.lower < 0);
+/* Adds up sources [next, end) of each sum, two at a time. Each stage issues all of its loads
+ * before the next needs any. */
+KERNEL_INLINE void add_sources(const mps_transfer *job, uint32_t *next, const uint32_t *end,
+                               int64_t member, int count, pack *sums) {
+    const scalar *members = operand_at(&job->array, 0, 0, member);
+    for (bool more = true; more;) {
+        int32_t inputs[2 * SUMS_AT_ONCE];
+        pack loaded[2 * SUMS_AT_ONCE];
+        KERNEL_UNROLL
+        for (int k = 0; k < 2 * SUMS_AT_ONCE; k++) {
+            inputs[k] = next[k / 2] < end[k / 2] ? (int32_t)next[k / 2] : -1;
+            next[k / 2]++;
+        }
+        if (job->scatter.sources.list) {
+            KERNEL_UNROLL
+            for (int k = 0; k < 2 * SUMS_AT_ONCE; k++)
+                inputs[k] = inputs[k] < 0 ? -1 : job->scatter.sources.list[inputs[k]];
+        }
+        KERNEL_UNROLL
+        for (int k = 0; k < 2 * SUMS_AT_ONCE; k++)
+            loaded[k] = inputs[k] < 0
+                            ? no_input()
+                            : load_members(members + (uint32_t)inputs[k] * job->array.row_stride,
+                                           job->array.member_stride, count);
+        more = false;
+        KERNEL_UNROLL
+        for (int k = 0; k < 2 * SUMS_AT_ONCE; k++) {
+            sums[k / 2] = pack_add(sums[k / 2], loaded[k]);
+            more |= next[k / 2] < end[k / 2];
+        }
     }
-    stored_store(&job->values, target_of_sum(job, at), pack_add(loaded[2], sum), at.count);
 }
-/* Two loads are typical, and that count sets how many rows a GPU thread takes at once. */
-MPS_STEP_KERNEL(set_values, mps_transfer, step_no_begin, read_inputs, write_sum, step_no_end,
-                .factors = 0, .loads = 2)
+
+/* What a slot stores of a sum. */
+KERNEL_INLINE pack as_lower(const mps_transfer *job, int64_t sum, pack value) {
+    if (!SCALAR_IS_COMPLEX || !job->scatter.pairs || !job->values.is_hermitian)
+        return value;
+    const mps_pair pair = job->scatter.pairs[sum];
+    return pair.lower == pair.upper ? pack_re(value) : pack_conj_if(value, pair.lower < 0);
+}
+
+/* A group that runs past the last sum works that one out again, but does not store it. */
+KERNEL_INLINE void set_values_body(const mps_transfer *job, int64_t group, int64_t member,
+                                   int count) {
+    const int64_t first = group + group / SUMS_APART * SUMS_APART * (SUMS_AT_ONCE - 1);
+    const int64_t last = job->scatter.count - 1;
+    if (first > last)
+        return;
+    int32_t entries[SUMS_AT_ONCE];
+    uint32_t next[SUMS_AT_ONCE];
+    uint32_t end[SUMS_AT_ONCE];
+    pack sums[SUMS_AT_ONCE];
+    KERNEL_UNROLL
+    for (int64_t k = 0; k < SUMS_AT_ONCE; k++)
+        entries[k] = entry_of_sum(job, mps_min(first + k * SUMS_APART, last));
+    KERNEL_UNROLL
+    for (int k = 0; k < SUMS_AT_ONCE; k++) {
+        next[k] = (uint32_t)first_source(job, entries[k]);
+        end[k] = (uint32_t)first_source(job, entries[k] + 1);
+        sums[k] = no_input();
+    }
+    add_sources(job, next, end, member, count, sums);
+    const mps_lane lane = mps_values_lane(&job->values, member);
+    int64_t slots[SUMS_AT_ONCE];
+    KERNEL_UNROLL
+    for (int64_t k = 0; k < SUMS_AT_ONCE; k++) {
+        const int64_t sum = mps_min(first + k * SUMS_APART, last);
+        slots[k] = slot_of_sum(job, sum);
+        sums[k] = as_lower(job, sum, sums[k]);
+    }
+    if (job->scatter.adds) {
+        KERNEL_UNROLL
+        for (int64_t k = 0; k < SUMS_AT_ONCE; k++)
+            if (first + k * SUMS_APART <= last)
+                sums[k] = pack_add(lane_load(&job->values, lane, slots[k], member, count), sums[k]);
+    }
+    KERNEL_UNROLL
+    for (int64_t k = 0; k < SUMS_AT_ONCE; k++)
+        if (first + k * SUMS_APART <= last)
+            lane_store(&job->values, lane, slots[k], member, sums[k], count);
+}
+MPS_LANES_KERNEL(set_values, mps_transfer)
+
+static mps_status write_sums(mps_context *context, mps_lanes shape, const mps_transfer *job) {
+    shape.rows = mps_round_up(mps_ceil_div(shape.rows, SUMS_AT_ONCE), SUMS_APART);
+    return set_values(context, shape, job);
+}
 
 KERNEL_INLINE pack_mask within_rounding(pack a, pack b, pack scale) {
     const pack allowed = pack_mul_real(scale, pack_real(MIRROR_ROUNDINGS * REAL_EPSILON));
@@ -131,8 +198,8 @@ KERNEL_INLINE void check_mirrors_body(const mps_transfer *job, int64_t slot, int
 MPS_LANES_KERNEL(check_mirrors, mps_transfer)
 
 #ifdef __CUDACC__
-MPS_KERNEL_TABLE(mps_transfer_kernels) = {get_values, set_values, check_mirrors};
+MPS_KERNEL_TABLE(mps_transfer_kernels) = {get_values, write_sums, check_mirrors};
 #else
 #include "crs/kernels/scatter_host.h"
-MPS_KERNEL_TABLE(mps_transfer_kernels) = {get_values, scatter_on_host, check_mirrors};
+MPS_KERNEL_TABLE(mps_transfer_kernels) = {get_values, scatter_on_host, check_on_host};
 #endif

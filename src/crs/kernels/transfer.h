@@ -18,11 +18,9 @@ typedef struct mps_scatter {
 
 typedef struct mps_transfer {
     mps_values values;
-    mps_operand array; /* a row for each input or entry */
-    mps_operand
-        tiles;     /* the strides of what `write` writes; each tile is a column, in `array` too */
-    int64_t first; /* the entry that `read` starts at */
-    mps_scatter scatter;
+    mps_operand array;   /* a row for each input or entry */
+    int64_t first;       /* the entry that `read` starts at */
+    mps_scatter scatter; /* `read` uses the count alone */
 
     /* For the check of the symmetric forms. */
     bool is_triangle; /* whether an absent entry equals its mirror, or else is zero */
@@ -34,9 +32,9 @@ typedef struct mps_transfer {
 typedef mps_status mps_transfer_kernel(mps_context *, mps_lanes, const mps_transfer *);
 
 typedef struct mps_transfer_kernels {
-    mps_transfer_kernel *read;                                          /* over entries */
-    mps_status (*write)(mps_context *, mps_step, const mps_transfer *); /* over sums */
-    mps_transfer_kernel *check_mirrors;                                 /* over slots */
+    mps_transfer_kernel *read;          /* over entries */
+    mps_transfer_kernel *write;         /* over sums */
+    mps_transfer_kernel *check_mirrors; /* over slots */
 } mps_transfer_kernels;
 
 MPS_BEGIN_C
