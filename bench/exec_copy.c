@@ -49,7 +49,7 @@ static void check_arrival(copy_case *job) {
     mps_view got;
     bench_require(context, mps_view_create(context, &spec, &got));
     bench_require(context, mps_crs_get_members(job->matrix, member, &got));
-    mps_complex128 last[3];
+    mps_complex128 last[3] = {0};
     const mps_view widened = mps_view_of_array(MPS_COMPLEX128, last, 3, 1);
     bench_require(context, mps_view_slice(context, &got, 0, entry - 1, entry + 2, 1, &row));
     bench_require(context, mps_view_copy(context, &widened, &row));

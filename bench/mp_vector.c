@@ -2,6 +2,7 @@
  * which calls libm on the host and is the ideal mapping on a GPU.
  * Usage: mp_vector host|cuda */
 #include "timing.h"
+#include <inttypes.h>
 #include <stdlib.h>
 
 enum {
@@ -78,7 +79,7 @@ static void check_result(const formula_args *args) {
                                   args->y.view.space, sizeof y));
     for (int64_t k = 0; k < count; k++)
         if (!(fabs(y[k] / plain_value(args->which, input_at(first + k)) - 1) < 2e-15))
-            bench_fail("formula %d is wrong at scalar %lld", args->which, (long long)(first + k));
+            bench_fail("formula %d is wrong at scalar %" PRId64, args->which, first + k);
 }
 
 static void measure(int64_t rows, int64_t members) {

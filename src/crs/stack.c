@@ -164,6 +164,7 @@ static mps_status fill(mps_context *context, stacking *job, mps_crs *matrix) {
                         spread_group, &members);
         const mps_view values = mps_view_part(&job->stage, 1, 0, members.count);
         MPS_TRY(mps_crs_set_members(matrix, first, MPS_ORDER_INPUTS, &values));
+        matrix->storage->version = 0; /* still being made, so it leaves no stage in the workspace */
     }
     /* The union may have been one triangle, but later values come in the order of the entries. */
     mps_graph_destroy(matrix->input_graph);

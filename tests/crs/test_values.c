@@ -274,11 +274,34 @@ static void impossible_matrices_and_vectors_are_named(void) {
     FAILS(mps_vector_create(context, "%s", MPS_UINT8, 1, 1, 1, &x), MPS_ERROR_TYPE, "%s is uint8");
 }
 
+/* Floats for a symmetric matrix of doubles go through a stage of 8 MB. */
+static void a_stage_is_kept_for_new_values_but_not_by_a_constructor(void) {
+    triplets pattern = full_triplets(100, 100);
+    const mps_view_spec spec = {.dtype = MPS_FLOAT32, .rank = 2, .extent = {pattern.count, 100}};
+    mps_view values;
+    OK(mps_view_create(context, &spec, &values));
+    mps_memory_trim(context);
+    mps_crs *matrix = matrix_of(&pattern, (mps_crs_options){.form = MPS_FORM_SYMMETRIC}, values);
+    const int64_t held = mps_memory_get_usage(context, MPS_SPACE_DEFAULT).bytes;
+    mps_memory_trim(context);
+    CHECK(held - mps_memory_get_usage(context, MPS_SPACE_DEFAULT).bytes < 1 << 20);
+
+    OK(mps_crs_set_values(matrix, &values));
+    const int64_t before = mps_memory_get_usage(context, MPS_SPACE_DEFAULT).allocations;
+    OK(mps_crs_set_values(matrix, &values));
+    OK(mps_crs_get_members(matrix, 0, &values));
+    CHECK(mps_memory_get_usage(context, MPS_SPACE_DEFAULT).allocations == before);
+    mps_crs_destroy(matrix);
+    mps_view_destroy(&values);
+    free_triplets(&pattern);
+}
+
 const test_case test_cases[] = {
     TEST_CASE(values_go_in_and_out_in_any_order_space_and_type),
     TEST_CASE(a_new_matrix_is_zero_and_describes_itself),
     TEST_CASE(one_member_goes_in_and_out_and_broadcasts),
     TEST_CASE(reversed_values_go_in_as_they_are_indexed),
+    TEST_CASE(a_stage_is_kept_for_new_values_but_not_by_a_constructor),
     TEST_CASE(a_range_shares_values_and_version_and_outlives_its_parent),
     TEST_CASE(lent_values_are_neither_copied_nor_freed),
     TEST_CASE(values_that_cannot_be_lent_are_refused),

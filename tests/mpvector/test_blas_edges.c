@@ -275,9 +275,32 @@ static void a_failed_allocation_changes_nothing(void) {
     destroy_vector(&x);
 }
 
+/* Rows of 33 members, and a range of them, put whole packs both on and off cache lines. */
+static void a_fill_that_bypasses_the_cache_writes_every_element(void) {
+    enum {
+        ROWS = 70001,
+        MEMBERS = 33
+    };
+    double sums[MEMBERS] = {0};
+    const mps_view array = mps_view_of_array(MPS_FLOAT64, sums, 1, MEMBERS);
+    mps_vector all;
+    mps_vector rest;
+    mps_vector result;
+    OK(mps_vector_create(context, "x", MPS_FLOAT64, ROWS, 1, MEMBERS, &all));
+    OK(mps_vector_range(context, &all, 1, MEMBERS - 1, &rest));
+    OK(mps_vector_borrow(context, &array, &result));
+    OK(mps_vector_fill(context, mps_real(1), &all));
+    OK(mps_vector_fill(context, mps_real(2), &rest));
+    OK(mps_vector_norm(context, MPS_NORM_1, &all, &result));
+    for (int member = 0; member < MEMBERS; member++)
+        CHECK(sums[member] == (member ? 2 * ROWS : ROWS));
+    mps_vector_destroy(&all);
+}
+
 const test_case test_cases[] = {TEST_CASE(norms_neither_overflow_nor_underflow_nor_lose_nan),
                                 TEST_CASE(a_long_float_sum_keeps_its_accuracy),
                                 TEST_CASE(a_zero_factor_drops_nan),
+                                TEST_CASE(a_fill_that_bypasses_the_cache_writes_every_element),
                                 TEST_CASE(no_rows_give_zero_totals),
                                 TEST_CASE(overlapping_inputs_are_read_first),
                                 TEST_CASE(a_column_is_orthonormalised_without_a_copy_of_the_basis),
