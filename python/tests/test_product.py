@@ -165,9 +165,7 @@ def test_a_bad_operand_is_named(device, x, error, cause):
         ladder(device) @ x
 
 
-@pytest.mark.parametrize(
-    "left", [np.ones(2), np.ones((3, 2)), [1, 1], sparse.eye(2), ladder("cpu")]
-)
-def test_a_matrix_is_never_a_right_operand(left):
+@pytest.mark.parametrize("left", [np.ones(2), np.ones((3, 2)), [1, 1], sparse.eye(2)])
+def test_only_an_ensemble_multiplies_an_ensemble_from_the_left(left):
     with pytest.raises(TypeError):
         left @ ladder("cpu")
