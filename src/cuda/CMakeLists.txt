@@ -6,6 +6,10 @@ mps_add_sources(
 mps_add_cuda_kernels(
   amg.cu
   edit.cu
+  judge.cu
+  precond.cu
+  resident.cu
+  wide.cu
   lu.cu
   product.cu
   product_join.cu

@@ -78,6 +78,7 @@ struct mps_solver {
     struct mps_records *records;
     mps_solver_schedule schedule; /* that the latest solve used */
     bool is_cancelled;
+    struct mps_jagged *layouts[2]; /* of A and its transpose, for the GPU's resident schedule */
 };
 
 MPS_BEGIN_C
@@ -97,6 +98,13 @@ mps_status mps_solver_choose(mps_solver *solver);
 /* What "auto" tries on the members that `tried` failed; false if nothing is left. They are gathered
  * into an ensemble with a solver of its own. One that is refused for its size is passed over. */
 bool mps_solver_next_resort(const mps_solver *solver, mps_choice tried, mps_choice *next);
+
+/* Chooses, analyses and refreshes as far as need be. With `keeps`, an old refresh will do. */
+mps_status mps_solver_prepare(mps_solver *solver, bool keeps, bool *is_stale);
+
+/* Calls a user's map, and makes sure that a failure has a message. */
+mps_status mps_linear_map_apply(mps_context *context, const char *name, mps_linear_map map,
+                                mps_op op, int64_t first, const mps_vector *x, const mps_vector *y);
 
 /* The rows of op(A), where the context computes. */
 mps_status mps_solver_rows(mps_solver *solver, mps_op op, mps_rows *rows);

@@ -1,0 +1,20 @@
+mps_add_sources(
+  choose.c
+  krylov/jagged.c
+  krylov/krylov.c
+  krylov/wide.c
+  plugins.c
+  precond/chebyshev.c
+  precond/jacobi.c
+  records.c
+  retry.c
+  solve.c
+  solver.c
+  task.c
+)
+mps_add_host_kernels(
+  kernels/judge.c
+  krylov/kernels/resident_host.c
+  krylov/kernels/wide.c
+  precond/kernels/precond.c
+)

@@ -1,0 +1,71 @@
+/* The choices of "auto": the first method and preconditioner, and the resorts after a failure. */
+#include "solve/kernels/judge.h"
+
+MPS_KERNEL_FAMILY(mps_judge_kernels)
+
+/* How many members have each property. */
+typedef struct census {
+    int64_t hermitian;
+    int64_t one_signed;    /* of the diagonal: needed for a definite matrix, though not enough */
+    int64_t zero_diagonal; /* somewhere */
+} census;
+
+static mps_status take_census(mps_solver *solver, census *counts) {
+    mps_context *context = solver->context;
+    mps_judge_job job = {.a.values = solver->matrix->values};
+    int32_t *traits = NULL;
+    MPS_TRY(mps_solver_rows(solver, MPS_OP_NONE, &job.a.rows));
+    MPS_TRY(MPS_TAKE(context, context->space, solver->members, &job.tally.status));
+    MPS_TRY(MPS_TAKE(context, MPS_SPACE_HOST, solver->members, &traits));
+    const mps_step shape = {.rows = solver->rows,
+                            .members = solver->members,
+                            .panel = mps_solver_tile(solver),
+                            .all_reduce = solver->all_reduce};
+    MPS_TRY(mps_judge_kernels_for(context, solver->dtype)->survey(context, shape, &job));
+    MPS_TRY(mps_memory_copy(context, traits, MPS_SPACE_HOST, job.tally.status, context->space,
+                            (size_t)solver->members * sizeof *traits));
+    const int32_t both_signs = MPS_TRAIT_POSITIVE_DIAGONAL | MPS_TRAIT_NEGATIVE_DIAGONAL;
+    *counts = (census){0};
+    for (int64_t member = 0; member < solver->members; member++) {
+        const bool has_zero = traits[member] & MPS_TRAIT_ZERO_DIAGONAL;
+        counts->hermitian += !(traits[member] & MPS_TRAIT_NOT_HERMITIAN);
+        counts->one_signed += !has_zero && (traits[member] & both_signs) != both_signs;
+        counts->zero_diagonal += has_zero;
+    }
+    return MPS_SUCCESS;
+}
+
+/* CG notices an indefinite member at once, but may run long on one that is not Hermitian. So that
+ * much is asked of all members, and the rest only of most. */
+static bool looks_definite(const mps_solver *solver, const census *counts) {
+    return counts->hermitian == solver->members && 2 * counts->one_signed > solver->members;
+}
+
+static mps_method choose_krylov(const mps_solver *solver, const census *counts) {
+    if (looks_definite(solver, counts))
+        return MPS_METHOD_CG;
+    return 2 * counts->zero_diagonal > solver->members ? MPS_METHOD_GMRES : MPS_METHOD_BICGSTAB;
+}
+
+mps_status mps_solver_choose(mps_solver *solver) {
+    mps_choice choice = {solver->options.method, solver->options.precond};
+    /* A user's map need be neither Hermitian nor, as a preconditioner, the same every time. */
+    if (choice.method == MPS_METHOD_AUTO &&
+        (solver->product.apply || choice.precond == MPS_PRECOND_CALLBACK))
+        choice.method = MPS_METHOD_GMRES;
+    if (choice.method == MPS_METHOD_AUTO) {
+        census counts;
+        MPS_TRY(take_census(solver, &counts));
+        choice.method = choose_krylov(solver, &counts);
+    }
+    if (choice.precond == MPS_PRECOND_AUTO)
+        choice.precond = solver->matrix ? MPS_PRECOND_JACOBI : MPS_PRECOND_NONE;
+    return mps_solver_install(solver, choice);
+}
+
+bool mps_solver_next_resort(const mps_solver *solver, mps_choice tried, mps_choice *next) {
+    if (tried.method != MPS_METHOD_CG && tried.method != MPS_METHOD_BICGSTAB)
+        return false;
+    *next = (mps_choice){MPS_METHOD_GMRES, solver->options.precond};
+    return true;
+}

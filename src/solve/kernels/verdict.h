@@ -1,0 +1,117 @@
+/* The judgement of an answer by its true residual: the sums that it takes, and the verdict. */
+#ifndef MPS_SOLVE_KERNELS_VERDICT_H
+#define MPS_SOLVE_KERNELS_VERDICT_H
+
+#include "solve/kernels/lane.h"
+
+/* Row i of A x, of |A||x|, and its largest |a_ij|. */
+typedef struct row_sums {
+    pack product, size, largest;
+} row_sums;
+
+KERNEL_INLINE void row_sums_add(row_sums *sums, pack a, pack x) {
+    sums->product = pack_madd(a, x, sums->product);
+    sums->size = pack_add(sums->size, pack_mul_real(pack_magnitude(a), pack_magnitude(x)));
+    sums->largest = larger_of(sums->largest, pack_magnitude(a));
+}
+
+/* Squared norms of r, b and |A||x| + |b|: plain, then with each row over its largest entry. */
+enum {
+    R_SQUARES,
+    B_SQUARES,
+    SIZE_SQUARES,
+    SCALED,
+    VERDICT_SUMS = 2 * SCALED
+};
+
+/* The units are 1 / max |b_i| and 1 / max |x_i|, which keep the squares in range. Returns r_i, in
+ * which b_i is subtracted last: it would be lost among the huge terms of a singular system. */
+KERNEL_INLINE pack verdict_terms(row_sums sums, pack b, pack b_unit, pack x_unit, pack *terms) {
+    const pack row[SCALED] = {pack_sub(b, sums.product), b, pack_add(sums.size, pack_magnitude(b))};
+    const pack weight =
+        pack_select(is_zero(sums.largest), pack_zero(), inverse_of_size(sums.largest));
+    KERNEL_UNROLL
+    for (int k = 0; k < SCALED; k++) {
+        terms[k] = pack_abs2(pack_mul_real(row[k], b_unit));
+        terms[SCALED + k] = pack_abs2(pack_mul_real(pack_mul_real(row[k], weight), x_unit));
+    }
+    return row[R_SQUARES];
+}
+
+KERNEL_INLINE pack unit_of_x(pack x_size) {
+    return pack_select(is_zero(x_size), pack_zero(), inverse_of_size(x_size));
+}
+
+/* How much larger the row-scaled residual may be. Complex entries are measured only to within
+ * sqrt(2), which comes off the contract's 100. */
+#define SCALED_SLACK (SCALAR_IS_COMPLEX ? 70.0 : 100.0)
+/* "A few roundings" of |A||x| + |b|, and so few that going on would gain nothing. */
+#define FEW_ROUNDINGS (4.0 * REAL_EPSILON)
+#define HOPELESS_ROUNDINGS (0.0625 * REAL_EPSILON)
+/* A further round aims at least this far down: a little where it only has to finish, and enough to
+ * tell progress from a stall where rounding may be in the way. */
+#define LEAST_GAIN 0.9
+#define LEAST_GAIN_AT_ROUNDING 0.125
+
+typedef struct verdict_norms {
+    double r, b, size;
+} verdict_norms;
+
+KERNEL_INLINE verdict_norms verdict_norms_of(const pack *norms, int lane) {
+    const verdict_norms of = {lane_of(norms[R_SQUARES], lane), lane_of(norms[B_SQUARES], lane),
+                              lane_of(norms[SIZE_SQUARES], lane)};
+    return of;
+}
+
+/* The status of one system, given what it becomes if x is no answer. Sets its tally too. */
+KERNEL_INLINE int32_t verdict_on(const mps_tally *tally, int64_t at, mps_tolerance tolerance,
+                                 verdict_norms plain, verdict_norms scaled, int32_t otherwise) {
+    const double unit = fmax(tally->b_size[at], (double)REAL_MIN);
+    const double before = tally->residual[at], now = plain.r == 0 ? 0 : plain.r / plain.b;
+    tally->residual[at] = now;
+    if (!isfinite(plain.r) || !isfinite(tally->x_size[at]))
+        return MPS_MEMBER_NOT_FINITE;
+
+    const double rtol = tolerance.rtol, bound = fmax(rtol * plain.b, tolerance.atol / unit);
+    const bool scaled_holds = bound > rtol * plain.b ||
+                              (isfinite(scaled.r) && scaled.r <= SCALED_SLACK * rtol * scaled.b);
+    if (plain.r <= bound && scaled_holds)
+        return MPS_MEMBER_CONVERGED;
+
+    const bool at_rounding = plain.r <= FEW_ROUNDINGS * plain.size &&
+                             (scaled_holds || scaled.r <= FEW_ROUNDINGS * scaled.size);
+    const bool has_stalled = otherwise != MPS_RUNNING || now >= before / 2;
+    const bool is_near = now <= sqrt(rtol) && scaled.r <= SCALED_SLACK * sqrt(rtol) * scaled.b;
+    if (at_rounding && is_near && (has_stalled || plain.r <= HOPELESS_ROUNDINGS * plain.size))
+        return MPS_MEMBER_ROUNDING_LIMIT;
+    if (at_rounding && has_stalled && now > sqrt(fmax(rtol, (double)REAL_EPSILON)))
+        return MPS_MEMBER_SINGULAR;
+
+    const double needed = plain.r <= bound ? rtol * scaled.b / scaled.r : bound / plain.r;
+    tally->r_size[at] = plain.r * unit;
+    tally->reduction[at] = fmin(needed, at_rounding ? LEAST_GAIN_AT_ROUNDING : LEAST_GAIN);
+    return otherwise;
+}
+
+KERNEL_INLINE bool awaits_verdict(int32_t status) {
+    return status >= MPS_RUNNING;
+}
+
+/* Judges those of `count` systems from `first` on that await it. See mps_task_judge. */
+KERNEL_OUTLINE void give_verdicts(const mps_tally *tally, int64_t first, int count,
+                                  mps_tolerance tolerance, const pack *totals, int32_t otherwise) {
+    pack norms[VERDICT_SUMS];
+    KERNEL_UNROLL
+    for (int k = 0; k < VERDICT_SUMS; k++)
+        norms[k] = pack_sqrt(totals[k]);
+    for (int lane = 0; lane < count; lane++) {
+        int32_t *status = &tally->status[first + lane];
+        const int32_t own = *status & ~MPS_UNJUDGED;
+        if (awaits_verdict(*status))
+            *status = verdict_on(tally, first + lane, tolerance, verdict_norms_of(norms, lane),
+                                 verdict_norms_of(norms + SCALED, lane),
+                                 own == MPS_RUNNING ? otherwise : own);
+    }
+}
+
+#endif

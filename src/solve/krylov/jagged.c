@@ -1,0 +1,108 @@
+/* Builds the jagged layout of a square pattern, or of its transpose. */
+#include "solve/krylov/jagged.h"
+#include <string.h>
+
+/* The layout's arrays within one block. */
+typedef struct arrays {
+    int32_t *order, *lengths, *begins, *starts, *columns, *entries;
+} arrays;
+
+static arrays cut_block(const mps_csr *csr, int32_t *block) {
+    arrays cut = {.order = block, .lengths = block + csr->rows, .begins = block + 2 * csr->rows};
+    cut.starts = cut.begins + csr->rows;
+    cut.columns = cut.starts + MPS_JAGGED_WIDTH;
+    cut.entries = cut.columns + csr->entries;
+    return cut;
+}
+
+static int32_t length_of(const mps_csr *csr, int64_t row) {
+    return (int32_t)(csr->row_offsets[row + 1] - csr->row_offsets[row]);
+}
+
+/* A counting sort by falling length. It is stable, so a stencil's neighbours stay side by side. */
+static mps_status place_rows(mps_context *context, const mps_csr *csr, int32_t **place_of) {
+    int32_t *next = NULL;
+    MPS_TRY(MPS_TAKE(context, MPS_SPACE_HOST, csr->rows, place_of));
+    MPS_TRY(MPS_TAKE(context, MPS_SPACE_HOST, csr->rows + 2, &next));
+    memset(next, 0, (size_t)(csr->rows + 2) * sizeof *next);
+    for (int64_t row = 0; row < csr->rows; row++)
+        next[csr->rows - length_of(csr, row) + 1]++;
+    for (int64_t missing = 0; missing < csr->rows; missing++)
+        next[missing + 1] += next[missing];
+    for (int64_t row = 0; row < csr->rows; row++)
+        (*place_of)[row] = next[csr->rows - length_of(csr, row)]++;
+    return MPS_SUCCESS;
+}
+
+static void find_starts(const arrays *to, mps_jagged *layout) {
+    int32_t item = 0;
+    for (; layout->long_rows < layout->rows && to->lengths[layout->long_rows] > MPS_JAGGED_WIDTH;
+         layout->long_rows++) {
+        to->begins[layout->long_rows] = item;
+        item += to->lengths[layout->long_rows];
+    }
+    for (int32_t k = 0, end = layout->rows; k < MPS_JAGGED_WIDTH; k++) {
+        while (end > layout->long_rows && to->lengths[end - 1] <= k)
+            end--;
+        to->starts[k] = item - layout->long_rows;
+        item += end - layout->long_rows;
+    }
+}
+
+static mps_status lay_out(mps_context *context, const mps_csr *csr, const int32_t *origin,
+                          mps_jagged *layout) {
+    const int64_t count = 3 * csr->rows + MPS_JAGGED_WIDTH + 2 * csr->entries;
+    int32_t *place_of = NULL, *block = NULL, *kept = NULL;
+    MPS_TRY(place_rows(context, csr, &place_of));
+    MPS_TRY(MPS_TAKE(context, MPS_SPACE_HOST, count, &block));
+    memset(block, 0, (size_t)count * sizeof *block);
+    arrays to = cut_block(csr, block);
+    for (int32_t row = 0; row < csr->rows; row++) {
+        to.order[place_of[row]] = row;
+        to.lengths[place_of[row]] = length_of(csr, row);
+    }
+    *layout = (mps_jagged){.rows = (int32_t)csr->rows, .longest = csr->rows ? to.lengths[0] : 0};
+    find_starts(&to, layout);
+    for (int32_t place = 0; place < csr->rows; place++)
+        for (int32_t k = 0; k < to.lengths[place]; k++) {
+            const int64_t from = csr->row_offsets[to.order[place]] + k;
+            const int32_t item =
+                place < layout->long_rows ? to.begins[place] + k : to.starts[k] + place;
+            to.columns[item] = place_of[csr->column_indices[from]];
+            to.entries[item] = origin ? origin[from] : (int32_t)from;
+        }
+    MPS_TRY(MPS_UPLOAD(context, "jagged layout", count, block, &kept));
+    to = cut_block(csr, kept);
+    layout->order = to.order;
+    layout->lengths = to.lengths;
+    layout->begins = to.begins;
+    layout->starts = to.starts;
+    layout->columns = to.columns;
+    layout->entries = to.entries;
+    return MPS_SUCCESS;
+}
+
+mps_status mps_jagged_create(mps_context *context, const mps_csr *csr, bool transposes,
+                             mps_jagged **layout) {
+    mps_csr transpose = {0};
+    int32_t *origin = NULL;
+    if (transposes)
+        MPS_TRY(mps_csr_transpose(context, csr, &transpose, &origin));
+    mps_status status = MPS_ALLOCATE_ZEROED(context, "jagged layout", MPS_SPACE_HOST, 1, layout);
+    if (status == MPS_SUCCESS)
+        status = MPS_IN_WORKSPACE(context,
+                                  lay_out(context, transposes ? &transpose : csr, origin, *layout));
+    mps_csr_free(context, &transpose);
+    mps_memory_free(context, origin);
+    if (status != MPS_SUCCESS) {
+        mps_jagged_destroy(context, *layout);
+        *layout = NULL;
+    }
+    return status;
+}
+
+void mps_jagged_destroy(mps_context *context, mps_jagged *layout) {
+    if (layout)
+        mps_memory_free(context, (void *)layout->order);
+    mps_memory_free(context, layout);
+}

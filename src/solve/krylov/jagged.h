@@ -1,0 +1,37 @@
+/* A pattern laid out for a team of GPU threads that holds one member.
+ *
+ * Rows are renumbered by falling length, so that a warp's rows are alike. The long ones come first,
+ * each in one piece for a whole warp. The rest are jagged diagonals: the k-th items of all rows
+ * that have one lie side by side, for a thread each. */
+#ifndef MPS_SOLVE_KRYLOV_JAGGED_H
+#define MPS_SOLVE_KRYLOV_JAGGED_H
+
+#include "crs/graph.h"
+
+enum {
+    /* A row of more items is worth a warp and its shuffles. */
+    MPS_JAGGED_WIDTH = 96
+};
+
+/* The arrays are where the context computes, in one block. */
+typedef struct mps_jagged {
+    int32_t rows, long_rows, longest;
+    const int32_t *order;   /* the row at each place */
+    const int32_t *lengths; /* by place */
+    const int32_t *begins;  /* item k of long row i is at begins[i] + k */
+    const int32_t *starts;  /* and that of any other at starts[k] + i */
+    const int32_t *columns; /* by item, as places */
+    const int32_t *entries; /* by item */
+} mps_jagged;
+
+MPS_BEGIN_C
+
+mps_status mps_jagged_create(mps_context *context, const mps_csr *csr, bool transposes,
+                             mps_jagged **layout);
+
+/* Accepts NULL. */
+void mps_jagged_destroy(mps_context *context, mps_jagged *layout);
+
+MPS_END_C
+
+#endif

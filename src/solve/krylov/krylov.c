@@ -1,0 +1,166 @@
+/* The rounds of a Krylov solve: picks the schedule, and works through the systems in groups. */
+#include "solve/krylov/wide.h"
+#include "solve/records.h"
+
+MPS_KERNEL_FAMILY(mps_resident_kernels)
+
+typedef struct krylov {
+    mps_method method;
+    mps_part precond;
+    bool is_resident;
+} krylov;
+
+static int64_t lanes_of(const mps_task *task) {
+    return task->x.view.extent[mps_lane_axis(task->solver)];
+}
+
+static mps_round round_of(const mps_task *task, const krylov *how) {
+    const mps_solver *solver = task->solver;
+    const mps_solver_options *options = &solver->options;
+    const int64_t dimension = solver->all_reduce ? options->restart : mps_max(solver->rows, 1);
+    mps_round round = {.method = how->method,
+                       .rows = solver->rows,
+                       .lanes = lanes_of(task),
+                       .b = mps_lane_operand(solver, &task->b),
+                       .x = mps_lane_operand(solver, &task->x),
+                       .starts_from_b = !task->has_guess,
+                       .conjugates = task->op == MPS_OP_ADJOINT,
+                       .tally = task->tally,
+                       .tolerance = {options->rtol, options->atol},
+                       .max_iterations = (int32_t)options->max_iterations,
+                       .restart = (int32_t)mps_min(options->restart, dimension)};
+    if (how->precond.plugin->diagonal) {
+        const mps_view *all = &how->precond.plugin->diagonal(how->precond.state)->view;
+        const mps_vector part = {
+            mps_view_part(all, MPS_MEMBERS, task->first, mps_task_members(task))};
+        round.diagonal = mps_operand_of(&part);
+    }
+    return round;
+}
+
+bool mps_krylov_proceed(const mps_task *task, int64_t iterations) {
+    mps_solver *solver = task->solver;
+    const mps_monitor monitor = solver->options.monitor;
+    if (!monitor.proceed || solver->is_cancelled)
+        return !solver->is_cancelled;
+    const mps_records *records = solver->records;
+    mps_progress progress = {.iterations = iterations,
+                             .systems = records->iterations - records->status};
+    for (int64_t system = 0; system < progress.systems; system++)
+        progress.unfinished += (records->status[system] & ~MPS_UNJUDGED) == MPS_RUNNING;
+    solver->is_cancelled = !monitor.proceed(monitor.state, &progress);
+    return !solver->is_cancelled;
+}
+
+static mps_status run_resident(const mps_task *task, const mps_round *round) {
+    mps_solver *solver = task->solver;
+    mps_context *context = solver->context;
+    const mps_csr *csr = &solver->matrix->graph->host;
+    mps_jagged **layout = &solver->layouts[task->op != MPS_OP_NONE];
+    mps_entries entries;
+    MPS_TRY(mps_task_entries(task, &entries));
+    if (mps_on_gpu(context) && !*layout)
+        MPS_TRY(mps_jagged_create(context, csr, task->op != MPS_OP_NONE, layout));
+    return mps_resident_kernels_for(context, solver->dtype)
+        ->run(context, round, &entries, csr->entries, *layout);
+}
+
+static mps_status solve_group(const mps_task *task, const krylov *how) {
+    mps_solver *solver = task->solver;
+    mps_context *context = solver->context;
+    mps_round round = round_of(task, how);
+    if (how->is_resident && mps_resident_kernels_for(context, solver->dtype)->judges)
+        return run_resident(task, &round);
+
+    mps_vector residual;
+    mps_wide wide;
+    int64_t running = round.lanes;
+    MPS_TRY(mps_vector_take(context, solver->dtype, solver->rows, mps_task_columns(task),
+                            mps_task_members(task), &residual));
+    round.r = mps_lane_operand(solver, &residual);
+    if (!how->is_resident)
+        MPS_TRY(mps_wide_open(task, &round, how->precond, &wide));
+    if (task->has_guess)
+        MPS_TRY(mps_task_judge(task, MPS_RUNNING, &residual));
+    while (running > 0 && !solver->is_cancelled) {
+        MPS_TRY(how->is_resident ? MPS_IN_WORKSPACE(context, run_resident(task, &round))
+                                 : mps_wide_run(&wide));
+        MPS_TRY(mps_task_judge(task, MPS_RUNNING, &residual));
+        MPS_TRY(mps_task_poll(task, &running));
+        round.starts_from_b = false;
+    }
+    return MPS_SUCCESS;
+}
+
+/* The lanes of a group: whole tiles whose scratch fits the budget. On the host, the wide schedule
+ * takes no more than fill the threads' caches. */
+static int64_t choose_group(const mps_task *task, const krylov *how) {
+    const mps_solver *solver = task->solver;
+    const mps_context *context = solver->context;
+    const mps_round round = round_of(task, how);
+    const int64_t scalars =
+        solver->rows + (how->is_resident ? 0 : mps_wide_scalars(&round, how->precond));
+    int64_t budget = solver->options.workspace_bytes;
+    if (!mps_on_gpu(context) && !how->is_resident)
+        budget = mps_min(budget, context->cache_bytes * context->threads);
+    const int64_t tile = mps_solver_tile(solver);
+    const int64_t tile_bytes = mps_max(scalars, 1) * tile * (int64_t)mps_dtype_size(solver->dtype);
+    return tile * mps_max(1, mps_min(budget / tile_bytes, mps_ceil_div(round.lanes, tile)));
+}
+
+static mps_status solve_in_groups(const mps_task *task, const krylov *how) {
+    mps_solver *solver = task->solver;
+    const bool is_shared = solver->members == 1;
+    const int64_t lanes = lanes_of(task), group = choose_group(task, how);
+    int64_t running = 0;
+    if (solver->options.monitor.proceed) /* so that it can count the groups still to come */
+        MPS_TRY(mps_task_poll(task, &running));
+    for (int64_t column = 0; column < (is_shared ? 1 : mps_task_columns(task)); column++)
+        for (int64_t first = 0; first < lanes && mps_krylov_proceed(task, 0); first += group) {
+            const int64_t count = mps_min(group, lanes - first);
+            const mps_task part = is_shared ? mps_task_part(task, first, count, 0, 1)
+                                            : mps_task_part(task, column, 1, first, count);
+            MPS_TRY(MPS_IN_WORKSPACE(solver->context, solve_group(&part, how)));
+        }
+    return MPS_SUCCESS;
+}
+
+mps_status mps_krylov_solve(const mps_task *task, mps_method method, mps_part precond) {
+    const krylov how = {method, precond, false};
+    return solve_in_groups(task, &how);
+}
+
+/* Why the resident schedule cannot run, or NULL. */
+static const char *obstacle_to_residence(const mps_solver *solver, const mps_round *round) {
+    if (solver->product.apply || solver->all_reduce)
+        return "a matrix, not an operator";
+    if (solver->precond.plugin->apply)
+        return "Jacobi or no preconditioner";
+    if (!mps_resident_kernels_for(solver->context, solver->dtype)
+             ->fits(solver->context, round, solver->matrix->graph->host.entries))
+        return "CG or BiCGSTAB on a GPU, and vectors that fit in shared memory";
+    return NULL;
+}
+
+static mps_status solve(const mps_task *task, void *state) {
+    (void)state;
+    mps_solver *solver = task->solver;
+    krylov how = {solver->choice.method, solver->precond, false};
+    const mps_round round = round_of(task, &how);
+    const char *obstacle = obstacle_to_residence(solver, &round);
+    how.is_resident = solver->options.schedule == MPS_SCHEDULE_RESIDENT;
+    if (how.is_resident && obstacle)
+        return MPS_FAIL(solver->context, MPS_ERROR_ARGUMENT, "the resident schedule needs %s",
+                        obstacle);
+    /* Only the wide schedule comes up for air often enough for a monitor. */
+    if (solver->options.schedule == MPS_SCHEDULE_AUTO && !obstacle &&
+        !solver->options.monitor.proceed)
+        how.is_resident = mps_resident_kernels_for(solver->context, solver->dtype)
+                              ->pays(solver->context, &round, solver->matrix->graph->host.entries);
+    solver->schedule = how.is_resident ? MPS_SCHEDULE_RESIDENT : MPS_SCHEDULE_WIDE;
+    return solve_in_groups(task, &how);
+}
+
+const mps_plugin mps_cg = {.name = "cg", .solve = solve};
+const mps_plugin mps_bicgstab = {.name = "bicgstab", .solve = solve};
+const mps_plugin mps_gmres = {.name = "gmres", .solve = solve};
