@@ -79,3 +79,4 @@ mps_add_benchmark(exec KERNELS SOURCES exec_openmp.c $<$<BOOL:${MPS_CUDA}>:cuda/
 mps_add_benchmark(mp_vector KERNELS)
 mps_add_benchmark(blas)
 mps_add_benchmark(operations)
+mps_add_benchmark(solve SOURCES solve/system.c)

@@ -1,0 +1,137 @@
+/* Times warm Krylov solves to the default tolerance, and checks each by a product of its own.
+ * Usage: solve host|cuda [--threads N] [--targets | --sweep | CASE ...]
+ * A case is WORKLOAD,SIZE,MEMBERS,METHOD[,OPTION ...]. A size of 0 is the workload's usual one. An
+ * option is a preconditioner (else jacobi), wide, resident, symmetric or refresh, which has the
+ * preconditioner rebuilt in every solve. */
+#include "solve/system.h"
+#include <stdlib.h>
+#include <string.h>
+
+static const char *const gpu_targets[] = {"collision,0,8192,bicgstab", "kinetics,0,131072,bicgstab",
+                                          "diffusion3d,0,32,cg,symmetric", NULL};
+static const char *const host_targets[] = {"collision,0,1024,bicgstab", "kinetics,0,16384,bicgstab",
+                                           "diffusion3d,32,32,cg,symmetric", NULL};
+
+/* Sizes on both sides of each change of schedule, with even and uneven rows. */
+static const char *const sweep[] = {
+    "kinetics,10,100000,bicgstab",     "kinetics,10,100000,gmres",
+    "kinetics,200,256,bicgstab",       "kinetics,200,256,gmres",
+    "collision,14,2048,bicgstab",      "collision,32,1,bicgstab",
+    "collision,32,3,bicgstab",         "collision,32,12,bicgstab",
+    "collision,32,33,bicgstab",        "collision,32,100,bicgstab",
+    "collision,32,1000,gmres",         "collision,33,1000,bicgstab",
+    "collision,55,256,bicgstab",       "collision,62,256,bicgstab",
+    "collision,141,64,bicgstab",       "collision,141,64,gmres",
+    "diffusion2d,55,100,cg",           "diffusion2d,55,100,cg,block_jacobi",
+    "diffusion2d,55,100,cg,chebyshev", NULL};
+
+typedef struct solve_case {
+    char workload[256];
+    long long size, members;
+    mps_solver_options options;
+    mps_form form;
+    bool refreshes;
+} solve_case;
+
+static bool read_option(const char *word, solve_case *chosen) {
+    mps_solver_options *options = &chosen->options;
+    for (mps_method method = MPS_METHOD_CG; mps_method_name(method); method++)
+        if (strcmp(word, mps_method_name(method)) == 0)
+            return options->method = method, true;
+    for (mps_precond precond = MPS_PRECOND_NONE; mps_precond_name(precond); precond++)
+        if (strcmp(word, mps_precond_name(precond)) == 0)
+            return options->precond = precond, true;
+    if (strcmp(word, "wide") == 0)
+        options->schedule = MPS_SCHEDULE_WIDE;
+    else if (strcmp(word, "resident") == 0)
+        options->schedule = MPS_SCHEDULE_RESIDENT;
+    else if (strcmp(word, "symmetric") == 0)
+        chosen->form = MPS_FORM_SYMMETRIC;
+    else if (strcmp(word, "refresh") == 0)
+        chosen->refreshes = true;
+    else
+        return strcmp(word, "auto") == 0;
+    return true;
+}
+
+static solve_case read_case(const char *text) {
+    solve_case chosen = {0};
+    char *rest = chosen.workload;
+    snprintf(chosen.workload, sizeof chosen.workload, "%s", text);
+    strsep(&rest, ",");
+    chosen.size = rest ? strtoll(strsep(&rest, ","), NULL, 10) : 0;
+    chosen.members = rest ? strtoll(strsep(&rest, ","), NULL, 10) : 0;
+    if (chosen.size < 0 || chosen.members < 1 || !rest)
+        bench_fail("%s is not WORKLOAD,SIZE,MEMBERS,METHOD[,OPTION ...]", text);
+    while (rest)
+        if (!read_option(strsep(&rest, ","), &chosen))
+            bench_fail("%s has an unknown method or option", text);
+    return chosen;
+}
+
+/* The ensemble of the last case, which the next may share. */
+typedef struct held {
+    solve_case of;
+    bench_workload workload;
+    bench_system system;
+} held;
+
+static void release(held *last) {
+    bench_system_destroy(&last->system);
+    bench_workload_close(&last->workload);
+}
+
+static void hold(mps_context *context, const solve_case *chosen, held *last) {
+    if (strcmp(chosen->workload, last->of.workload) == 0 && chosen->size == last->of.size &&
+        chosen->members == last->of.members && chosen->form == last->of.form)
+        return;
+    release(last);
+    last->of = *chosen;
+    last->workload = bench_workload_open(context, chosen->workload, chosen->size);
+    mps_view values = bench_workload_values(&last->workload, chosen->members);
+    mps_view rhs = bench_workload_rhs(&last->workload, chosen->members);
+    last->system = bench_system_create(last->workload.graph, chosen->form, &values, &rhs);
+    mps_view_destroy(&values);
+    mps_view_destroy(&rhs);
+}
+
+static bool run_case(mps_context *context, const char *text, held *last) {
+    const solve_case chosen = read_case(text);
+    hold(context, &chosen, last);
+    const bench_solution found =
+        bench_system_solve(&last->system, &chosen.options, chosen.refreshes, BENCH_BUDGET);
+    const double work =
+        found.mean_iterations * (double)chosen.members * (double)last->workload.csr.entries;
+    printf("%-42s %7lld %-8s %6.1f %5d %10.3f %10.3f %8.2f %8.1e %s\n", text,
+           (long long)last->workload.csr.rows,
+           found.schedule == MPS_SCHEDULE_RESIDENT ? "resident" : "wide", found.mean_iterations,
+           found.most_iterations, 1e3 * found.seconds, 1e6 * found.seconds / (double)chosen.members,
+           1e12 * found.seconds / work, found.residual, found.is_right ? "" : "WRONG");
+    fflush(stdout);
+    return found.is_right;
+}
+
+int main(int argc, char **argv) {
+    const bool has_threads = argc > 3 && strcmp(argv[2], "--threads") == 0;
+    mps_context *context =
+        bench_open(argc > 1 ? argv[1] : "host", has_threads ? (int)strtol(argv[3], NULL, 10) : 0);
+    const char *const *given = (const char *const *)argv + (argc < 2 ? argc : 2 + 2 * has_threads);
+    const char *const *targets =
+        mps_context_get_info(context).device == MPS_DEVICE_CUDA ? gpu_targets : host_targets;
+    const char *const *lists[2] = {given, NULL};
+    if (!given[0] || strcmp(given[0], "--targets") == 0)
+        lists[0] = targets;
+    if (!given[0] || strcmp(given[0], "--sweep") == 0)
+        lists[!given[0]] = sweep;
+    printf("%-42s %7s %-8s %12s %10s %10s %8s %8s\n", "case", "rows", "schedule", "iterations",
+           "ms", "us/member", "ps/entry", "residual");
+    held last = {0};
+    bool is_right = true;
+    for (int list = 0; list < 2 && lists[list]; list++)
+        for (const char *const *text = lists[list]; *text; text++)
+            is_right &= run_case(context, *text, &last);
+    printf("Iterations are the mean and the most. ps/entry is for each entry and iteration.\n");
+    release(&last);
+    mps_context_destroy(context);
+    return is_right ? EXIT_SUCCESS : EXIT_FAILURE;
+}
