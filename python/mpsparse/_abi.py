@@ -1,6 +1,8 @@
 """The enums and structs of the C headers, under the same names. A test checks each against them."""
 
 from ctypes import (
+    CFUNCTYPE,
+    POINTER,
     Structure,
     c_bool,
     c_char,
@@ -29,7 +31,9 @@ MPS_MAX_RANK = 4
     MPS_ERROR_FORMAT,
     MPS_ERROR_FORM,
     MPS_ERROR_PATTERN,
-) = range(13)
+    MPS_ERROR_UNSOLVED,
+    MPS_ERROR_CANCELLED,
+) = range(15)
 MPS_FLOAT64, MPS_FLOAT32, MPS_COMPLEX128, MPS_COMPLEX64, MPS_INT32, MPS_INT64, MPS_UINT8 = range(7)
 MPS_SPACE_DEFAULT, MPS_SPACE_HOST, MPS_SPACE_DEVICE = range(3)
 MPS_DEVICE_CPU, MPS_DEVICE_CUDA = range(2)
@@ -47,6 +51,16 @@ MPS_FILE_FIELD_AUTO, MPS_FILE_REAL, MPS_FILE_COMPLEX, MPS_FILE_INTEGER, MPS_FILE
     MPS_FILE_SKEW_SYMMETRIC,
     MPS_FILE_HERMITIAN,
 ) = range(5)
+MPS_SCHEDULE_AUTO, MPS_SCHEDULE_WIDE, MPS_SCHEDULE_RESIDENT = range(3)
+(
+    MPS_MEMBER_CONVERGED,
+    MPS_MEMBER_ROUNDING_LIMIT,
+    MPS_MEMBER_ITERATION_LIMIT,
+    MPS_MEMBER_BREAKDOWN,
+    MPS_MEMBER_SINGULAR,
+    MPS_MEMBER_NOT_FINITE,
+    MPS_MEMBER_SKIPPED,
+) = range(7)
 
 
 class mps_allocator(Structure):
@@ -172,3 +186,71 @@ class mps_read_options(Structure):
 
 class mps_write_options(Structure):
     _fields_ = (("format", c_int), ("field", c_int), ("symmetry", c_int), ("comment", c_char_p))
+
+
+class mps_progress(Structure):
+    _fields_ = (("iterations", c_int64), ("unfinished", c_int64), ("systems", c_int64))
+
+
+Apply = CFUNCTYPE(c_int, c_void_p, c_int, c_int64, POINTER(mps_view), POINTER(mps_view))
+Proceed = CFUNCTYPE(c_bool, c_void_p, POINTER(mps_progress))
+
+
+class mps_linear_map(Structure):
+    _fields_ = (("apply", Apply), ("state", c_void_p))
+
+
+class mps_monitor(Structure):
+    _fields_ = (("proceed", Proceed), ("state", c_void_p))
+
+
+class mps_solver_options(Structure):
+    _fields_ = (
+        ("method", c_int),
+        ("precond", c_int),
+        ("schedule", c_int),
+        ("rtol", c_double),
+        ("atol", c_double),
+        ("max_iterations", c_int64),
+        ("restart", c_int),
+        ("block_size", c_int),
+        ("degree", c_int),
+        ("workspace_bytes", c_int64),
+        ("preconditioner", mps_linear_map),
+        ("monitor", mps_monitor),
+    )
+
+
+class mps_operator(Structure):
+    _fields_ = (
+        ("dtype", c_int),
+        ("rows", c_int64),
+        ("members", c_int64),
+        ("product", mps_linear_map),
+        ("approximation", c_void_p),
+    )
+
+
+class mps_solve_options(Structure):
+    _fields_ = (
+        ("op", c_int),
+        ("has_guess", c_bool),
+        ("active", c_void_p),
+        ("keep_preconditioner", c_bool),
+    )
+
+
+class mps_solve_report(Structure):
+    _fields_ = (
+        ("columns", c_int64),
+        ("members", c_int64),
+        ("status", c_void_p),
+        ("iterations", c_void_p),
+        ("residual", c_void_p),
+        ("methods", c_void_p),
+        ("failed", c_int64),
+        ("retried", c_int64),
+        ("method", c_int),
+        ("precond", c_int),
+        ("schedule", c_int),
+    )

@@ -86,11 +86,11 @@ def as_indices(name: str, data: ArrayLike) -> Array:
     return array.astype(np.int32 if np.can_cast(array.dtype, np.int32) else np.int64)
 
 
-def as_count(name: str, value: int) -> int:
+def as_count(name: str, value: int, least: int = 0, most: int = abi.MPS_MAX_COUNT) -> int:
     """`value` as a size that C takes. ctypes would silently cut a wider one."""
     count = operator.index(value)
-    if not 0 <= count <= abi.MPS_MAX_COUNT:
-        raise ValueError(f"{name} is {count}; expected 0 to {abi.MPS_MAX_COUNT}")
+    if not least <= count <= most:
+        raise ValueError(f"{name} is {count}; expected {least} to {most}")
     return count
 
 

@@ -46,16 +46,20 @@ class Context:
         if status := lib.mps_context_create(options, self.pointer, why):
             _fail(status, why.text)
 
-    def call(self, function: Callable[..., int], *arguments: object) -> None:
-        """Makes a C call under the lock, and turns its failure into an exception."""
+    def call(
+        self, function: Callable[..., int], *arguments: object, allowed: tuple[int, ...] = ()
+    ) -> int:
+        """Makes a C call under the lock, and turns a failure not `allowed` into an exception."""
         if self.is_lost:
             raise RuntimeError(
                 f"{self.name} was opened before this process was forked, and CUDA does not "
                 "survive a fork; start workers with the 'spawn' method"
             )
         with self.lock:
-            if status := function(*arguments):
+            status = function(*arguments)
+            if status and status not in allowed:
                 _fail(status, lib.mps_context_error(self.pointer))
+        return status
 
     def memory_usage(self) -> abi.mps_memory_usage:
         with self.lock:

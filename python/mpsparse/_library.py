@@ -12,6 +12,7 @@ _handle = c_void_p
 _out = POINTER(c_void_p)
 _view = POINTER(abi.mps_view)
 _options = POINTER(abi.mps_crs_options)
+_solver_options = POINTER(abi.mps_solver_options)
 _coefficient = abi.mps_coefficient
 
 # The result's type, then the arguments'.
@@ -76,6 +77,25 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
         _out,
     ),
     "mps_crs_write": (_status, _handle, c_int64, c_char_p, POINTER(abi.mps_write_options)),
+    "mps_solver_create": (_status, _handle, _solver_options, _out),
+    "mps_solver_create_for_operator": (
+        _status,
+        _handle,
+        POINTER(abi.mps_operator),
+        _solver_options,
+        _out,
+    ),
+    "mps_solver_destroy": (None, _handle),
+    "mps_solver_solve": (
+        _status,
+        _handle,
+        _view,
+        _view,
+        POINTER(abi.mps_solve_options),
+        POINTER(abi.mps_solve_report),
+    ),
+    "mps_method_name": (c_char_p, c_int),
+    "mps_precond_name": (c_char_p, c_int),
 }
 
 # These run from garbage collection, outside the context's lock. They keep the GIL, so that no other
@@ -86,6 +106,7 @@ _FINALISERS = (
     "mps_graph_destroy",
     "mps_crs_destroy",
     "mps_plan_destroy",
+    "mps_solver_destroy",
 )
 
 

@@ -1,0 +1,117 @@
+"""What a solve gives back: each system's status, the result, and the error that carries one."""
+
+from ctypes import string_at
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from . import _abi as abi
+from ._arrays import Array
+from ._options import METHODS, PRECONDITIONERS, SCHEDULES
+
+
+class Status(IntEnum):
+    """How a system's solve ended. The first two count as solved."""
+
+    CONVERGED = abi.MPS_MEMBER_CONVERGED
+    ROUNDING_LIMIT = abi.MPS_MEMBER_ROUNDING_LIMIT
+    ITERATION_LIMIT = abi.MPS_MEMBER_ITERATION_LIMIT
+    BREAKDOWN = abi.MPS_MEMBER_BREAKDOWN
+    SINGULAR = abi.MPS_MEMBER_SINGULAR
+    NOT_FINITE = abi.MPS_MEMBER_NOT_FINITE
+    SKIPPED = abi.MPS_MEMBER_SKIPPED
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class SolveResult:
+    """The arrays other than `x` have one element for each system: they are (S,) or (S, k).
+
+    Attributes:
+        x: the solutions. A system at the iteration limit keeps its last iterate, a skipped one its
+            first guess, and any other that failed holds NaN.
+        status: codes of `Status`.
+        iterations: those of all the methods tried.
+        residual: the true |b - A x| / |b|.
+        method, precond, schedule: what was tried first.
+        retried: how many systems went on to a sturdier method.
+        cancelled: whether the progress callback stopped the solve.
+    """
+
+    x: Array
+    status: Array
+    iterations: Array
+    residual: Array
+    method: str
+    precond: str
+    schedule: str
+    retried: int
+    cancelled: bool
+    _method_codes: Array
+
+    @property
+    def converged(self) -> Array:
+        """True for both of the solved statuses."""
+        return self.status <= Status.ROUNDING_LIMIT
+
+    @property
+    def methods(self) -> Array:
+        """The name of the method that gave each system's result."""
+        names: Array = np.array(list(METHODS))[self._method_codes]
+        return names
+
+    def __repr__(self) -> str:
+        codes, counts = np.unique(self.status, return_counts=True)
+        tally = [f"{n} {_words(code)}" for code, n in zip(codes, counts, strict=True)]
+        return (
+            f"<SolveResult: {', '.join(tally) or 'no systems'}; {self.method} with {self.precond}, "
+            f"at most {self.iterations.max(initial=0)} iterations>"
+        )
+
+
+class SolveError(np.linalg.LinAlgError):
+    """Some systems were not solved. `result` holds everything, the others' solutions too."""
+
+    def __init__(self, result: SolveResult) -> None:
+        failed = np.argwhere(~result.converged & (result.status != Status.SKIPPED))
+        first = tuple(failed[0])
+        place = ", ".join(
+            f"{axis} {k}" for axis, k in zip(("member", "column"), first, strict=False)
+        )
+        super().__init__(
+            f"{'the solve was cancelled, and ' if result.cancelled else ''}{len(failed)} of "
+            f"{result.status.size} systems were not solved; the first is {place}: "
+            f"{_words(result.status[first])} after {result.iterations[first]} iterations"
+        )
+        self.result = result
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return SolveError, (self.result,)
+
+
+def _words(code: int) -> str:
+    return Status(code).name.lower().replace("_", " ")
+
+
+def result_of(x: Array, report: abi.mps_solve_report, cancelled: bool) -> SolveResult:
+    """Copies a report, whose arrays last only until its solver's next solve."""
+    shape = (len(x), *x.shape[2:])
+
+    def copy(address: int, dtype: DTypeLike) -> Array:
+        data = string_at(address, report.members * report.columns * np.dtype(dtype).itemsize)
+        return np.frombuffer(bytearray(data), dtype).reshape(shape, order="F")
+
+    return SolveResult(
+        x,
+        copy(report.status, np.int32),
+        copy(report.iterations, np.int32),
+        copy(report.residual, np.float64),
+        list(METHODS)[report.method],
+        list(PRECONDITIONERS)[report.precond],
+        list(SCHEDULES)[report.schedule],
+        report.retried,
+        cancelled,
+        copy(report.methods, np.int32),
+    )

@@ -1,0 +1,217 @@
+"""Solver and solve: shapes, promotion and the calls."""
+
+from __future__ import annotations
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from . import _abi as abi
+from ._arrays import SCALAR_CODES, Array, DType, as_choice
+from ._callbacks import Callbacks, LinearMap
+from ._context import Handle, context_for
+from ._crs import Crs
+from ._library import lib
+from ._matrix_free import MatrixFree
+from ._operands import Operands
+from ._operator import Operator
+from ._options import Tuning, solver_options
+from ._product import as_operand
+from ._result import SolveError, SolveResult, result_of
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+_OPS = {"N": abi.MPS_OP_NONE, "T": abi.MPS_OP_TRANSPOSE, "H": abi.MPS_OP_ADJOINT}
+# Failures after which x and the report are complete.
+_REPORTED = (abi.MPS_ERROR_UNSOLVED, abi.MPS_ERROR_CANCELLED)
+
+
+class Solver:
+    """Solves A x = b again and again. It analyses A once, and follows changes of its values.
+
+    Args:
+        A: a square `CrsMatrix`, a view of one such as `A.T`, or a `MatrixFree`.
+        method: "auto", which tries sturdier methods on members that fail, or one method's name.
+        precond: "auto", a name, or a function like that of `MatrixFree` which applies M^-1.
+        rtol, atol: a system is solved when |b - A x| <= max(rtol |b|, atol). rtol defaults to
+            1e-8, or 1e-4 in single precision.
+        maxiter: the iterations of each method tried; by default 10 n, but from 100 to 20,000.
+        schedule: "auto", "wide" or "resident".
+        restart: the vectors in GMRES's basis, 30 by default.
+        block_size: the rows in a block of block Jacobi, 4 by default.
+        degree: that of the Chebyshev polynomial, 4 by default.
+        workspace_bytes: members are solved in groups that need about this much, 4 GiB by default.
+        progress: gets a `Progress` now and then, and cancels the solve by returning False.
+    """
+
+    def __init__(
+        self,
+        A: Operator | MatrixFree,
+        method: str = "auto",
+        precond: str | LinearMap = "auto",
+        rtol: float | None = None,
+        atol: float = 0,
+        maxiter: int | None = None,
+        **tuning: Unpack[Tuning],
+    ) -> None:
+        if not isinstance(A, Operator | MatrixFree):
+            raise TypeError(
+                f"A must be an ensemble or a MatrixFree, not {type(A).__name__}; "
+                "mps.stack makes an ensemble of SciPy matrices"
+            )
+        self._A = A
+        self._context = context_for(A.device)
+        self._options_for = partial(
+            solver_options,
+            method=method,
+            precond=precond,
+            rtol=rtol,
+            atol=atol,
+            maxiter=maxiter,
+            tuning=tuning,
+        )
+        callbacks = self._callbacks = Callbacks(self._context, A.shape[0])
+        self._product = self._preconditioner = abi.mps_linear_map()
+        if isinstance(A, MatrixFree):
+            self._product = callbacks.linear_map("product", A.product)
+        if callable(precond):
+            self._preconditioner = callbacks.linear_map("precond", precond)
+        progress = tuning.get("progress")
+        self._monitor = abi.mps_monitor() if progress is None else callbacks.monitor(progress)
+        self._handles: dict[DType, tuple[Crs | None, Handle]] = {}
+        self._is_solving = False
+        self._handle_for(A.dtype)
+
+    def _handle_for(self, dtype: DType) -> Handle:
+        """The C solver in a type. One on a widened copy of the matrix lasts as long as that."""
+        A, context = self._A, self._context
+        matrix = A.approximation if isinstance(A, MatrixFree) else A
+        crs = None if matrix is None else matrix._crs.widened(dtype)
+        if dtype in self._handles and self._handles[dtype][0] is crs:
+            return self._handles[dtype][1]
+        options = self._options_for(dtype)
+        options.preconditioner, options.monitor = self._preconditioner, self._monitor
+        handle = Handle(context, lib.mps_solver_destroy)
+        if isinstance(A, MatrixFree):
+            members, rows, _ = A.shape
+            product = abi.mps_operator(SCALAR_CODES[dtype], rows, members, self._product, crs)
+            context.call(
+                lib.mps_solver_create_for_operator, context.pointer, product, options, handle
+            )
+        else:
+            context.call(lib.mps_solver_create, crs, options, handle)
+        self._handles[dtype] = crs, handle
+        return handle
+
+    def solve(
+        self,
+        b: ArrayLike,
+        x0: ArrayLike | None = None,
+        trans: str = "N",
+        active: ArrayLike | None = None,
+        refresh: bool = True,
+        check: bool = True,
+    ) -> SolveResult:
+        """Solves each member for its b, which is (n,), (S, n) or (S, n, k). One member broadcasts.
+
+        Args:
+            x0: a first guess, shaped likewise; zero by default.
+            trans: "N", or "T" or "H" for the transposed or conjugate-transposed systems.
+            active: a mask of the members to solve. The others keep their first guess.
+            refresh: False keeps the factors or the preconditioner of A's older values. The answer
+                is still that of the current ones.
+            check: False returns the result even if systems failed, instead of raising SolveError.
+        """
+        rhs, guess = self._as_operands(b, x0)
+        members = max(self._A.shape[0], len(rhs), 1 if guess is None else len(guess))
+        mask = None if active is None else _as_mask(active, members)
+        options = abi.mps_solve_options(
+            op=self._op_for(trans),
+            has_guess=guess is not None,
+            active=None if mask is None else mask.ctypes.data,
+            keep_preconditioner=not refresh,
+        )
+        if guess is None and mask is not None:
+            guess = np.zeros((1,) * rhs.ndim, np.float32)
+        with self._context.lock:
+            if self._is_solving:
+                raise RuntimeError("a solver cannot be used from within its own callback")
+            self._is_solving = True
+            try:
+                self._callbacks.trans = trans
+                result, failed = self._run(rhs, guess, members, options)
+            finally:
+                self._is_solving = False
+        if check and failed:
+            raise SolveError(result)
+        return result
+
+    def _as_operands(self, b: ArrayLike, x0: ArrayLike | None) -> tuple[Array, Array | None]:
+        members, rows, _ = self._A.shape
+        rhs = as_operand("b", b, members, rows)
+        if x0 is None:
+            return rhs, None
+        guess = as_operand("x0", x0, max(members, len(rhs)), rows)
+        if guess.shape[2:] != rhs.shape[2:]:
+            raise ValueError(f"x0 has shape {np.shape(x0)}, but b has shape {np.shape(b)}")
+        return rhs, guess
+
+    def _op_for(self, trans: str) -> int:
+        """What `trans` comes to on the stored matrix, of which A may be a view."""
+        op = as_choice("trans", trans, _OPS)
+        if isinstance(self._A, MatrixFree):
+            return op
+        return self._A._turned(transpose=trans != "N", conjugate=trans == "H")._op
+
+    def _run(
+        self, b: Array, guess: Array | None, members: int, options: abi.mps_solve_options
+    ) -> tuple[SolveResult, int]:
+        """The result, and how many systems failed."""
+        dtype = np.promote_types(self._A.dtype, b.dtype)
+        if guess is not None:
+            dtype = np.promote_types(dtype, guess.dtype)
+        conjugates = self._callbacks.conjugates = options.op == abi.MPS_OP_CONJUGATE
+        if conjugates:  # conj(A) x = b is A conj(x) = conj(b)
+            options.op = abi.MPS_OP_NONE
+            b, guess = b.conj(), None if guess is None else guess.conj()
+        handle = self._handle_for(dtype)
+        operands = Operands(self._context)
+        b_vector = operands.read("b", b, dtype)
+        x, x_vector = operands.write((members, *b.shape[1:]), dtype, start=guess)
+        report = abi.mps_solve_report()
+        status = self._context.call(
+            lib.mps_solver_solve, handle, b_vector, x_vector, options, report, allowed=_REPORTED
+        )
+        self._callbacks.raise_any_error()
+        operands.finish()
+        if conjugates:
+            np.conjugate(x, out=x)
+        return result_of(x, report, status == abi.MPS_ERROR_CANCELLED), report.failed
+
+
+def _as_mask(active: ArrayLike, members: int) -> Array:
+    mask = np.array(active)
+    if mask.dtype != bool:
+        raise TypeError(f"active is {mask.dtype}; expected a mask of booleans")
+    if mask.shape != (members,):
+        raise ValueError(f"active has shape {mask.shape}, but there are {members} members")
+    return mask
+
+
+def solve(
+    A: Operator | MatrixFree,
+    b: ArrayLike,
+    method: str = "auto",
+    precond: str | LinearMap = "auto",
+    rtol: float | None = None,
+    atol: float = 0,
+    maxiter: int | None = None,
+    x0: ArrayLike | None = None,
+    check: bool = True,
+    **tuning: Unpack[Tuning],
+) -> SolveResult:
+    """Solves A x = b for every member, once. `Solver` and its `solve` describe the arguments."""
+    return Solver(A, method, precond, rtol, atol, maxiter, **tuning).solve(b, x0, check=check)
