@@ -15,9 +15,10 @@ enum {
     USUAL_CACHE = 1 << 20
 };
 
-/* A child forked while libgomp's threads are alive hangs in its first parallel region. */
+/* A child forked while libgomp's threads are alive hangs in its first parallel region. Either kind
+ * of pause ends them; a hard one would also shut down LLVM's libomp, and hang the fork there. */
 static void end_threads_before_fork(void) {
-    omp_pause_resource_all(omp_pause_hard);
+    omp_pause_resource_all(omp_pause_soft);
 }
 
 __attribute__((constructor)) static void register_fork_handler(void) {

@@ -1,6 +1,8 @@
 /* Opening contexts, their settings and environment variables, and streams. */
 #include "exec/fixtures.h"
 #include <stdlib.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 static bool is_refused(mps_context_options options, mps_status status, const char *words) {
     mps_context *made = context;
@@ -100,11 +102,38 @@ static void a_view_can_be_destroyed_after_its_context(void) {
     CHECK(live_blocks() == 0);
 }
 
+static bool fills_on_several_threads(const mps_view *view, int64_t value) {
+    return mps_view_fill(context, view, &value) == MPS_SUCCESS && threads_launched() > 1 &&
+           MPS_AT(int64_t, *view, view->extent[0] - 1) == value;
+}
+
+static void threads_work_on_both_sides_of_a_fork(void) {
+    if (on_gpu()) {
+        skip_case("CUDA does not survive a fork");
+        return;
+    }
+    const unsigned seconds_until_hung = 60;
+    mps_view view = new_view("a", MPS_INT64, 100000, 1);
+    CHECK(fills_on_several_threads(&view, 1));
+    alarm(2 * seconds_until_hung);
+    const pid_t child = fork();
+    if (child == 0) {
+        alarm(seconds_until_hung);
+        _exit(!fills_on_several_threads(&view, 2));
+    }
+    int status = -1;
+    CHECK(child > 0 && waitpid(child, &status, 0) == child && status == 0);
+    CHECK(fills_on_several_threads(&view, 3));
+    alarm(0);
+    mps_view_destroy(&view);
+}
+
 const test_case test_cases[] = {
     TEST_CASE(bad_options_are_refused_with_their_cause),
     TEST_CASE(the_environment_picks_the_instruction_set),
     TEST_CASE(the_environment_turns_on_the_serial_switch_for_the_library_too),
     TEST_CASE(work_stays_in_order_when_the_stream_changes),
     TEST_CASE(a_view_can_be_destroyed_after_its_context),
+    TEST_CASE(threads_work_on_both_sides_of_a_fork),
     TEST_END,
 };
