@@ -117,7 +117,7 @@ static mps_status take_partials(const mps_job *job, int64_t blocks, void **parti
     return context->backend->zero(context, *partials, (size_t)words * sizeof(uint64_t));
 }
 
-mps_status mps_job_run_on_gpu(const mps_job *job) {
+static mps_status queue(const mps_job *job) {
     mps_context *context = job->context;
     const mps_device_code *code = &job->kernel->device;
     mps_launch_shape shape;
@@ -132,15 +132,31 @@ mps_status mps_job_run_on_gpu(const mps_job *job) {
     if (code->finish && shape.blocks == 1)
         work.partials = work.result;
     MPS_TRY(start(job, code->function, &shape, &work));
-    if (code->finish && shape.blocks > 1) {
-        work.items = shape.blocks;
-        MPS_TRY(start(job, code->finish, &(mps_launch_shape){1, {code->threads, 1, 1}, 0}, &work));
-    }
-    if (!code->calls->take_fault)
+    if (!code->finish || shape.blocks == 1)
         return MPS_SUCCESS;
+    work.items = shape.blocks;
+    return start(job, code->finish, &(mps_launch_shape){1, {code->threads, 1, 1}, 0}, &work);
+}
+
+static mps_status run_checked(const mps_job *job) {
+    mps_context *context = job->context;
     mps_fault fault;
-    MPS_TRY(check(context, job->label, code->calls->take_fault(context->gpu.stream, &fault)));
+    MPS_TRY(queue(job));
+    MPS_TRY(check(context, job->label,
+                  job->kernel->device.calls->take_fault(context->gpu.stream, &fault)));
     if (fault.raised)
         mps_fault_raise(context, &fault);
     return MPS_SUCCESS;
+}
+
+/* The kernels of one file share the bounds check's record on the device, whichever context launches
+ * them. So checked launches, which wait anyway, take turns. */
+mps_status mps_job_run_on_gpu(const mps_job *job) {
+    static pthread_mutex_t turn = PTHREAD_MUTEX_INITIALIZER;
+    if (!job->kernel->device.calls->take_fault)
+        return queue(job);
+    pthread_mutex_lock(&turn);
+    const mps_status status = run_checked(job);
+    pthread_mutex_unlock(&turn);
+    return status;
 }

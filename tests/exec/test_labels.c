@@ -1,6 +1,7 @@
 /* What labels give: the bounds check's messages, and the table of time and memory. */
 #define MPS_CHECK_BOUNDS
 #include "exec/fixtures.h"
+#include <pthread.h>
 
 typedef struct {
     mps_view a;
@@ -36,6 +37,37 @@ static void a_bad_access_is_named_and_changes_nothing(void) {
     FAILS(mps_parallel_for(context, NULL, mps_range(0, 1), &poke, &args), MPS_ERROR_TYPE,
           "float32");
     mps_view_destroy(&args.a);
+}
+
+/* A thread with a context of its own, whose launches should all end with `expected`. */
+typedef struct {
+    mps_context *context;
+    poke_args args;
+    mps_status expected;
+    int surprises;
+} guest;
+
+static void *poke_repeatedly(void *state) {
+    guest *self = (guest *)state;
+    for (int k = 0; k < 100; k++)
+        self->surprises += mps_parallel_for(self->context, NULL, mps_range(0, 10), &poke,
+                                            &self->args) != self->expected;
+    return NULL;
+}
+
+static void contexts_on_separate_threads_get_only_their_own_errors(void) {
+    const mps_context_options options = test_options();
+    guest careful = {context, {new_view("a", MPS_INT64, 10, 3), 2}, MPS_SUCCESS, 0};
+    guest careless = {NULL, {new_view("b", MPS_INT64, 10, 3), 3}, MPS_ERROR_ARGUMENT, 0};
+    OK(mps_context_create(&options, &careless.context, NULL));
+    pthread_t thread;
+    REQUIRE(pthread_create(&thread, NULL, poke_repeatedly, &careless) == 0);
+    poke_repeatedly(&careful);
+    pthread_join(thread, NULL);
+    CHECK(careful.surprises == 0 && careless.surprises == 0);
+    mps_context_destroy(careless.context);
+    mps_view_destroy(&careful.args.a);
+    mps_view_destroy(&careless.args.a);
 }
 
 static void the_profile_counts_time_and_memory_by_label(void) {
@@ -82,6 +114,7 @@ static void labels_past_the_limit_share_a_row(void) {
 
 const test_case test_cases[] = {
     TEST_CASE(a_bad_access_is_named_and_changes_nothing),
+    TEST_CASE(contexts_on_separate_threads_get_only_their_own_errors),
     TEST_CASE(the_profile_counts_time_and_memory_by_label),
     TEST_CASE(labels_past_the_limit_share_a_row),
     TEST_END,
