@@ -2,6 +2,8 @@
 #define MPS_CHECK_BOUNDS
 #include "exec/fixtures.h"
 #include <pthread.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 typedef struct {
     mps_view a;
@@ -99,6 +101,28 @@ static void the_profile_counts_time_and_memory_by_label(void) {
     CHECK(mps_profile_find(context, "100%n").launches == 0);
 }
 
+static void the_environment_prints_the_profile_when_the_context_ends(void) {
+    const mps_context_options options = test_options();
+    setenv("MPS_PROFILE", "1", 1);
+    reopen_context(&options);
+    unsetenv("MPS_PROFILE");
+    poke_args args = {new_view("forgotten", MPS_INT64, 100, 1), 0};
+    OK(mps_parallel_for(context, "timed", mps_range(0, 100), &poke, &args));
+
+    FILE *log = tmpfile();
+    const int saved = dup(STDERR_FILENO);
+    REQUIRE(log && saved >= 0 && dup2(fileno(log), STDERR_FILENO) >= 0);
+    reopen_context(&options);
+    dup2(saved, STDERR_FILENO);
+    close(saved);
+    char text[4096] = "";
+    CHECK(pread(fileno(log), text, sizeof text - 1, 0) > 0);
+    fclose(log);
+    const char *alive = strstr(text, "still alive");
+    CHECK(strstr(text, "timed") && alive && strstr(alive, "forgotten"));
+    mps_view_destroy(&args.a);
+}
+
 static void labels_past_the_limit_share_a_row(void) {
     OK(mps_profile_start(context));
     for (int k = 0; k < 1005; k++) {
@@ -116,6 +140,7 @@ const test_case test_cases[] = {
     TEST_CASE(a_bad_access_is_named_and_changes_nothing),
     TEST_CASE(contexts_on_separate_threads_get_only_their_own_errors),
     TEST_CASE(the_profile_counts_time_and_memory_by_label),
+    TEST_CASE(the_environment_prints_the_profile_when_the_context_ends),
     TEST_CASE(labels_past_the_limit_share_a_row),
     TEST_END,
 };
