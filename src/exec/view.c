@@ -289,16 +289,19 @@ mps_status mps_view_borrow(mps_context *context, const mps_view_spec *spec, void
 mps_status mps_view_mirror(const mps_view *view, mps_view *mirror) {
     if (!view || !mirror)
         return MPS_ERROR_ARGUMENT;
+    if (mirror == view && view->owned)
+        return MPS_FAIL(view->context, MPS_ERROR_ARGUMENT,
+                        "a mirror in place of \"%.31s\" would lose its memory", view->label);
     mps_view made = *view;
     made.owned = false;
     if (view->space != MPS_SPACE_DEVICE) {
         *mirror = made;
         return MPS_SUCCESS;
     }
-    *mirror = (mps_view){0};
     made.space = MPS_SPACE_HOST;
     mps_view_pack_like(&made, view);
-    return allocate(made, view->label, false, mirror);
+    *mirror = (mps_view){0};
+    return allocate(made, made.label, false, mirror);
 }
 
 void mps_view_destroy(mps_view *view) {

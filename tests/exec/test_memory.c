@@ -89,6 +89,7 @@ static void views_start_zeroed_in_either_layout_and_mirrors_match(void) {
         const int32_t zeros[120] = {0};
         CHECK(memcmp(mirror.data, zeros, sizeof zeros) == 0);
         CHECK(&MPS_AT(int32_t, mirror, 1, 2, 3, 4) == (int32_t *)mirror.data + 119);
+        FAILS(mps_view_mirror(&view, &view), MPS_ERROR_ARGUMENT, "\"box\" would lose its memory");
         mps_view_destroy(&mirror);
         mps_view_destroy(&view);
     }
