@@ -20,10 +20,12 @@ static int compare_rows(const void *a, const void *b) {
 }
 
 /* Appends the rows not yet taken that neighbour order[begin, end), and returns the new end. */
-static int64_t add_layer(const mps_csr *csr, int64_t begin, int64_t end, int32_t *taken, int32_t *order) {
+static int64_t add_layer(const mps_csr *csr, int64_t begin, int64_t end, int32_t *taken,
+                         int32_t *order) {
     int64_t placed = end;
     for (int64_t k = begin; k < end; k++)
-        for (int64_t entry = csr->row_offsets[order[k]]; entry < csr->row_offsets[order[k] + 1]; entry++) {
+        for (int64_t entry = csr->row_offsets[order[k]]; entry < csr->row_offsets[order[k] + 1];
+             entry++) {
             const int32_t row = csr->column_indices[entry];
             if (!taken[row])
                 order[placed++] = row;
@@ -52,7 +54,8 @@ static void grow_clusters(const mps_csr *csr, int64_t rows, int32_t *taken, int3
 }
 
 /* Entries whose mirror image comes more than `reach` entries earlier. `start` is scratch. */
-static int64_t count_misses(const mps_csr *csr, int64_t reach, const int32_t *order, int32_t *start) {
+static int64_t count_misses(const mps_csr *csr, int64_t reach, const int32_t *order,
+                            int32_t *start) {
     int64_t passed = 0;
     for (int64_t k = 0; k < csr->rows; k++) {
         start[order[k]] = (int32_t)passed;
@@ -66,7 +69,8 @@ static int64_t count_misses(const mps_csr *csr, int64_t reach, const int32_t *or
 }
 
 /* Replaces `order` by any order of clusters that has clearly fewer misses. */
-static void try_clusters(const mps_csr *csr, int64_t reach, int32_t *order, int32_t *trial, int32_t *scratch) {
+static void try_clusters(const mps_csr *csr, int64_t reach, int32_t *order, int32_t *trial,
+                         int32_t *scratch) {
     int64_t misses = count_misses(csr, reach, order, scratch);
     /* Large clusters have the least surface. If the caller's order is good within each, a cube can
      * be so large that only one plane of it is in reach; otherwise all of a cluster must be. */

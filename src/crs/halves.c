@@ -5,6 +5,7 @@
 #include "crs/halves.h"
 #include "crs/clusters.h"
 #include "crs/union.h"
+#include "crs/values.h"
 #include <string.h>
 
 void mps_halves_destroy(mps_context *context, mps_halves *halves) {
@@ -68,7 +69,7 @@ static mps_status fold_into_full(mps_context *context, const mps_csr *given,
              entry++) {
             const int32_t column = given->column_indices[entry];
             const int32_t code = slot_of[mps_csr_find(full, row, column)];
-            mps_pair *pair = &halves->pairs[code < 0 ? ~code : code];
+            mps_pair *pair = &halves->pairs[mps_slot_in(code)];
             pair->lower = column <= row ? (int32_t)entry : pair->lower;
             pair->upper = column >= row ? (int32_t)entry : pair->upper;
             has_lower |= column < row;

@@ -55,10 +55,7 @@ static mps_status launch(mps_pattern_kind pattern, mps_context *context, const c
     MPS_TRY(check_kernel(&job, pattern));
     MPS_TRY(mps_space_resolve(context, &space));
     MPS_TRY(mps_job_plan(&job));
-    const mps_mark mark = mps_workspace_mark(context);
-    const mps_status status = run(&job, result, space);
-    mps_workspace_rewind(context, mark);
-    return status;
+    return MPS_IN_WORKSPACE(context, run(&job, result, space));
 }
 
 mps_status mps_parallel_for(mps_context *context, const char *label, mps_policy policy,
