@@ -11,7 +11,9 @@
 
 enum {
     /* An order is good enough if no more than one entry in this many misses. */
-    TOLERATED_SHARE = 16
+    TOLERATED_SHARE = 16,
+    /* Rows up to this many times the mean length spread a cluster, even if they overfill it. */
+    LONG_ROW = 8
 };
 
 static int compare_rows(const void *a, const void *b) {
@@ -19,24 +21,30 @@ static int compare_rows(const void *a, const void *b) {
            (*(const int32_t *)a < *(const int32_t *)b);
 }
 
-/* Appends the rows not yet taken that neighbour order[begin, end), and returns the new end. */
-static int64_t add_layer(const mps_csr *csr, int64_t begin, int64_t end, int32_t *taken,
-                         int32_t *order) {
+/* Appends the rows not yet taken that neighbour order[begin, end), and returns the new end. A row
+ * longer than `longest`, such as a constraint on all unknowns, brings in none: they are not near
+ * each other, and would swamp the cluster. */
+static int64_t add_layer(const mps_csr *csr, int64_t begin, int64_t end, int64_t longest,
+                         int32_t *taken, int32_t *order) {
     int64_t placed = end;
-    for (int64_t k = begin; k < end; k++)
-        for (int64_t entry = csr->row_offsets[order[k]]; entry < csr->row_offsets[order[k] + 1];
-             entry++) {
+    for (int64_t k = begin; k < end; k++) {
+        const int64_t *offsets = &csr->row_offsets[order[k]];
+        if (offsets[1] - offsets[0] > longest)
+            continue;
+        for (int64_t entry = offsets[0]; entry < offsets[1]; entry++) {
             const int32_t row = csr->column_indices[entry];
             if (!taken[row])
                 order[placed++] = row;
             taken[row] = true;
         }
+    }
     return placed;
 }
 
 /* Grows each cluster from the first row left, until it has `rows`. Whole layers make boxes on a
  * structured mesh. Within a cluster, the caller's order is kept. `taken` comes zeroed. */
 static void grow_clusters(const mps_csr *csr, int64_t rows, int32_t *taken, int32_t *order) {
+    const int64_t longest = mps_max(rows, LONG_ROW * mps_ceil_div(csr->entries, csr->rows));
     int64_t placed = 0;
     for (int32_t seed = 0; seed < csr->rows; seed++) {
         if (taken[seed])
@@ -46,7 +54,7 @@ static void grow_clusters(const mps_csr *csr, int64_t rows, int32_t *taken, int3
         order[placed++] = seed;
         for (int64_t layer = first; layer < placed && placed - first < rows;) {
             const int64_t end = placed;
-            placed = add_layer(csr, layer, end, taken, order);
+            placed = add_layer(csr, layer, end, longest, taken, order);
             layer = end;
         }
         qsort(order + first, (size_t)(placed - first), sizeof *order, compare_rows);

@@ -1,5 +1,7 @@
 # Tests of src/crs.
 mps_add_test(product SOURCES trial.c)
+mps_add_test(small_cache SOURCES trial.c) # sets the size of the cache inside the context
+target_include_directories(test_crs_small_cache PRIVATE ${PROJECT_SOURCE_DIR}/src)
 mps_add_test(device_config SOURCES peer_openblas.c LIBRARIES PkgConfig::OPENBLAS)
 if(MPS_CUDA)
   target_sources(test_crs_device_config PRIVATE peer_cusparse.c)
