@@ -34,6 +34,16 @@ MPS_API mps_status mps_vector_variance(mps_context *context, const mps_vector *x
 MPS_API mps_status mps_crs_gather(const mps_crs *matrix, int64_t count, const int64_t *chosen,
                                   mps_crs **gathered);
 
+/* A new general matrix whose members are an affine matrix's terms. Real terms stay real. */
+MPS_API mps_status mps_crs_get_terms(const mps_crs *matrix, mps_crs **terms);
+
+/* Reads an affine matrix's coefficients into a view (terms, members) in any space. */
+MPS_API mps_status mps_crs_get_coefficients(const mps_crs *matrix, const mps_view *coefficients);
+
+/* The zero-based row and column of each value in MPS_ORDER_INPUTS, into two host arrays of
+ * mps_crs_info's `inputs` elements. A matrix made on these triplets takes values in that order. */
+MPS_API mps_status mps_crs_get_inputs(const mps_crs *matrix, int32_t *rows, int32_t *columns);
+
 /* New matrices of one member, with the mean or the variance of each entry. They keep the graph, the
  * type and a symmetric or Hermitian form, and are stored in full precision. */
 MPS_API mps_status mps_crs_mean(const mps_crs *matrix, mps_crs **mean);

@@ -3,6 +3,7 @@
 Members come first in a shape, as in `numpy.linalg`. Results have their members innermost.
 """
 
+from ._archive import load, save
 from ._callbacks import Progress
 from ._context import free_workspace, get_num_threads, set_num_threads
 from ._io import mmread, mmwrite
@@ -29,8 +30,10 @@ __all__ = [
     "affine",
     "free_workspace",
     "get_num_threads",
+    "load",
     "mmread",
     "mmwrite",
+    "save",
     "set_num_threads",
     "solve",
     "stack",

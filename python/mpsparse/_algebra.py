@@ -13,8 +13,8 @@ from ._operands import Operands
 
 
 def as_factor(data: ArrayLike, matrix: Crs) -> Array:
-    """A number for all members or one for each, as (1,) or (S,)."""
-    factor = as_scalars("the factor", data, beside=matrix.dtype)
+    """A number for all members or one for each, as (1,) or (S,) on the host."""
+    factor = np.asarray(as_scalars("the factor", data, beside=matrix.dtype))
     members = matrix.shape[0]
     if factor.ndim > 1 or factor.size == 0 or (factor.size not in (1, members) and members > 1):
         raise ValueError(f"the factor has shape {factor.shape}; expected a number or ({members},)")

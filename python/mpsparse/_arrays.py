@@ -3,12 +3,14 @@
 import operator
 import struct
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _abi as abi
+from ._borrowed import Borrowed, borrow
+from ._kinds import kind_of
 
 Array = NDArray[Any]
 DType = np.dtype[Any]
@@ -47,14 +49,29 @@ def converted(array: Array, dtype: DType) -> Array:
     return np.broadcast_to(distinct.astype(dtype, order="F"), array.shape)
 
 
-def as_scalars(name: str, data: ArrayLike, beside: DType | None = None) -> Array:
+def broadcast(array: Array, shape: tuple[int, ...]) -> Array:
+    if isinstance(array, Borrowed):
+        return cast(Array, array.broadcast(shape))
+    return np.broadcast_to(array, shape)
+
+
+def on_host(data: object) -> Array:
+    """Indices, masks and the like, which C reads on the host, from any kind of array."""
+    kind = kind_of(data)
+    return np.asarray(data if kind is None else kind.to_host(data))
+
+
+def as_scalars(name: str, data: Any, beside: DType | None = None) -> Array:
     """`data` as an array of a scalar type, copied only if a view cannot describe it.
 
-    As in NumPy, a Python number takes the precision of the type that it stands `beside`.
+    Another library's array stays where it is, and comes back as a `Borrowed`. As in NumPy, a Python
+    number takes the precision of the type that it stands `beside`.
     """
     if beside is not None and type(data) in (int, float, complex):
         lowest = np.complex64 if isinstance(data, complex) else np.float32
         return np.asarray(data, np.promote_types(np.finfo(beside).dtype, lowest))
+    if type(data) is not np.ndarray and (kind := kind_of(data)):
+        return cast(Array, borrow(name, kind, data))
     array = np.asarray(data)
     if array.dtype not in SCALAR_CODES:
         return converted(array, _computed_type(name, array.dtype))
@@ -62,6 +79,24 @@ def as_scalars(name: str, data: ArrayLike, beside: DType | None = None) -> Array
     if flags.aligned and (flags.forc or not any(step % array.itemsize for step in array.strides)):
         return array
     return converted(array, array.dtype)
+
+
+def as_output(out: Any, shape: tuple[int, ...], dtype: DType) -> Array:
+    """The caller's array for a result, which is never converted or broadcast."""
+    kind = kind_of(out)
+    if not (kind.is_mutable if kind else isinstance(out, np.ndarray)):
+        raise TypeError(f"out is a {type(out).__name__}; expected a NumPy, CuPy or torch array")
+    array = as_scalars("out", out)
+    is_in_place = (array.source if isinstance(array, Borrowed) else array) is out
+    if array.dtype != dtype or (not is_in_place and out.dtype != dtype):
+        raise TypeError(f"out is {out.dtype}; expected {dtype}")
+    if array.shape != shape:
+        raise ValueError(f"out has shape {array.shape}; expected {shape}")
+    if kind:
+        kind.note_change(out)
+    elif not out.flags.writeable or not (is_in_place or np.may_share_memory(array, out)):
+        raise ValueError("out is read-only or not aligned; expected an array that can be written")
+    return array
 
 
 def as_members(name: str, data: ArrayLike, length: str) -> Array:
@@ -74,7 +109,7 @@ def as_members(name: str, data: ArrayLike, length: str) -> Array:
 
 def as_indices(name: str, data: ArrayLike) -> Array:
     """A contiguous copy in 32 or 64 bits: no other thread can change it once C has checked it."""
-    array = np.asarray(data)
+    array = on_host(data)
     if array.dtype.kind not in "iu" and array.size:
         raise TypeError(f"{name} is {array.dtype}; expected integers of at most 64 bits")
     if array.ndim != 1:
@@ -104,7 +139,7 @@ def as_position(name: str, index: int, count: int) -> int:
 
 def as_chosen(name: str, key: ArrayLike, count: int) -> Array:
     """The 64-bit positions that a mask or a list of positions names."""
-    array = np.asarray(key)
+    array = on_host(key)
     if array.dtype == bool:
         if array.shape != (count,):
             raise IndexError(f"the mask has shape {array.shape}, but there are {count} {name}s")
@@ -128,17 +163,17 @@ def as_choice(name: str, word: object, codes: Mapping[Any, int]) -> int:
     return codes[word]
 
 
-# A view's leading fields. Packing them is much faster than setting them.
-_pack_view = struct.Struct("Pqqqqqqqqiii").pack_into
+# A view's fields up to its label. Packing them is much faster than setting them.
+pack_view = struct.Struct("PqqqqqqqqiiixP").pack_into
 
 
 def view_of(array: Array) -> abi.mps_view:
-    """Describes an array of at most three axes from `as_scalars`, which must outlive the view."""
+    """Describes a NumPy array of at most three axes from `as_scalars`, which must outlive it."""
     view = abi.mps_view()
     rank, size = array.ndim, array.itemsize
     a, b, c = array.shape + (1,) * (3 - rank)
     i, j, k = array.strides + (0,) * (3 - rank)
     data, code = array.__array_interface__["data"][0], SCALAR_CODES[array.dtype]
     i, j, k = i // size, j // size, k // size
-    _pack_view(view, 0, data, a, b, c, 1, i, j, k, 0, rank, code, abi.MPS_SPACE_HOST)
+    pack_view(view, 0, data, a, b, c, 1, i, j, k, 0, rank, code, abi.MPS_SPACE_HOST, 0)
     return view

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _abi as abi
-from ._arrays import SCALAR_TYPES, Array, as_scalars, check_no_loss, view_of
+from ._arrays import SCALAR_TYPES, Array, as_scalars, check_no_loss, on_host, view_of
 from ._context import Context
 from ._library import lib
 
@@ -90,7 +90,7 @@ class Callbacks:
 
 
 def _as_result(name: str, data: ArrayLike, given: Array) -> Array:
-    result = as_scalars(f"the result of {name}", data)
+    result = as_scalars(f"the result of {name}", on_host(data))
     check_no_loss(f"the result of {name}", result.dtype, given.dtype)
     if result.shape != given.shape[:2]:
         raise ValueError(f"{name} returned shape {result.shape}; expected {given.shape[:2]}")

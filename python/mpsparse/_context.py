@@ -32,12 +32,14 @@ class Context:
     """A device. Hold `lock` across C calls that must not be interleaved with another thread's."""
 
     def __init__(self, gpu: int | None) -> None:
+        self.gpu = gpu
         self.on_gpu = gpu is not None
         self.name = f"cuda:{gpu}" if self.on_gpu else "cpu"
         self.space = abi.MPS_SPACE_DEVICE if self.on_gpu else abi.MPS_SPACE_HOST
         self.lock = threading.RLock()
         self.is_lost = False  # CUDA does not survive a fork
         self.idle_buffers: list[Any] = []
+        self._stream: tuple[int, object] = 0, None
         self.pointer = c_void_p()
         options = abi.mps_context_options(
             device=abi.MPS_DEVICE_CUDA if self.on_gpu else abi.MPS_DEVICE_CPU, gpu=gpu or 0
@@ -60,6 +62,13 @@ class Context:
             if status and status not in allowed:
                 _fail(status, lib.mps_context_error(self.pointer))
         return status
+
+    def follow(self, stream: tuple[int, object]) -> None:
+        """Moves to a stream, given with its owner: leaving a stream later needs it alive."""
+        with self.lock:
+            if stream[0] != self._stream[0]:
+                self.call(lib.mps_context_set_stream, self.pointer, stream[0])
+                self._stream = stream
 
     def memory_usage(self) -> abi.mps_memory_usage:
         with self.lock:

@@ -1,15 +1,18 @@
 """The C matrix behind a CrsMatrix: its life, its description, and its values in and out."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from . import _abi as abi
-from ._arrays import SCALAR_CODES, SCALAR_TYPES, Array, DType, view_of
+from ._arrays import SCALAR_CODES, SCALAR_TYPES, Array, DType, broadcast
 from ._context import Context, Handle
 from ._graph import Pattern, read_csr
 from ._library import lib
+from ._operands import Operands, call_with
 
 FORMS = {
     "general": abi.MPS_FORM_GENERAL,
@@ -105,18 +108,33 @@ class Crs(Handle):
                 self._widened[dtype] = version, self.convert(dtype)
             return self._widened[dtype][1]
 
-    def get_members(self, first: int, count: int) -> Array:
-        values = np.empty((count, self.entries), self.dtype, "F")
-        self.context.call(lib.mps_crs_get_members, self, first, view_of(values.T))
-        return values
+    def get_members(self, first: int, count: int, like: object = None) -> Any:
+        return self._get((count, self.entries), like, lib.mps_crs_get_members, first)
+
+    def get_coefficients(self, like: object = None) -> Any:
+        return self._get((self.shape[0], self.info().terms), like, lib.mps_crs_get_coefficients)
+
+    def _get(
+        self, shape: tuple[int, int], like: object, get: Callable[..., int], *arguments: object
+    ) -> Any:
+        """What `get(self, *arguments, view)` writes, as an array of the kind of `like`."""
+        operands = Operands(self.context, like)
+        self.context.call(get, self, *arguments, operands.write_values(shape, self.dtype))
+        return operands.finish()
 
     def set_values(self, values: Array, order: int) -> None:
         members = self.shape[0]
         if len(values) not in (1, members):
             raise ValueError(f"values has {len(values)} members, but the matrix has {members}")
         if len(values) != members:
-            values = np.broadcast_to(values, (members, values.shape[1]))
-        self.context.call(lib.mps_crs_set_members, self, 0, order, view_of(values.T))
+            values = broadcast(values, (members, values.shape[1]))
+        self.pass_array("values", values, lib.mps_crs_set_members, self, 0, order)
+
+    def pass_array(
+        self, name: str, array: Array, function: Callable[..., int], *arguments: object
+    ) -> None:
+        """Calls `function(*arguments, view)` with an array whose members come first."""
+        call_with(self.context, name, array, partial(self.context.call, function, *arguments))
 
 
 def create_crs(

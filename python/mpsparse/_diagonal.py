@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from ctypes import addressof
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _abi as abi
-from ._arrays import Array, as_chosen, as_scalars
+from ._arrays import Array, as_chosen, as_scalars, broadcast
 from ._crs import Crs
 from ._library import lib
 from ._operands import Operands
@@ -21,15 +22,14 @@ def _as_rows(name: str, data: ArrayLike, matrix: Crs, rows: int) -> Array:
         raise ValueError(
             f"{name} has shape {array.shape}; expected a number, ({rows},), (S, 1) or (S, {rows})"
         )
-    return np.broadcast_to(array, (len(array) if array.ndim == 2 else 1, rows))
+    return broadcast(array, (len(array) if array.ndim == 2 else 1, rows))
 
 
-def get_diagonal(matrix: Crs) -> Array:
-    operands = Operands(matrix.context)
-    diagonal, vector = operands.write((matrix.shape[0], min(matrix.shape[1:])), matrix.dtype)
+def get_diagonal(matrix: Crs, like: object) -> Any:
+    operands = Operands(matrix.context, like)
+    vector = operands.write((matrix.shape[0], min(matrix.shape[1:])), matrix.dtype)
     matrix.context.call(lib.mps_crs_get_diagonal, matrix, vector)
-    operands.finish()
-    return diagonal
+    return operands.finish()
 
 
 def change_diagonal(matrix: Crs, change: Callable[..., int], data: ArrayLike) -> None:
@@ -59,7 +59,7 @@ def _as_fixed_values(data: ArrayLike, matrix: Crs, count: int, rhs: Array) -> Ar
     values = _as_rows("values", data, matrix, count)
     if rhs.ndim == 2:
         return values
-    return np.broadcast_to(values[..., None], (*values.shape, rhs.shape[2]))
+    return broadcast(values[..., None], (*values.shape, rhs.shape[2]))
 
 
 def apply_dirichlet(
@@ -68,7 +68,7 @@ def apply_dirichlet(
     values: ArrayLike | None,
     rhs: ArrayLike | None,
     keep_symmetry: bool,
-) -> Array | None:
+) -> Any:
     context = matrix.context
     members, n, _ = matrix.shape
     chosen = as_chosen("row", rows, n)
@@ -83,9 +83,9 @@ def apply_dirichlet(
     fixed = _as_fixed_values(0 if values is None else values, matrix, len(chosen), given)
     dtype = np.result_type(matrix.dtype, given.dtype, fixed.dtype)
     shape = (max(members, len(given), len(fixed)), *given.shape[1:])
-    operands = Operands(context)
+    operands = Operands(context, like=rhs)
     fixed_vector = operands.read("values", fixed, dtype)
-    result, result_vector = operands.write(shape, dtype, start=given)
+    result_vector = operands.write(shape, dtype, start=given)
     with context.lock:
         # A wider right-hand side goes with a wider copy of the matrix.
         partner = matrix if dtype == matrix.dtype else matrix.convert(dtype)
@@ -94,5 +94,4 @@ def apply_dirichlet(
         if partner is not matrix:
             conditions.values = None
             context.call(lib.mps_crs_apply_dirichlet, matrix, conditions, None)
-    operands.finish()
-    return result
+    return operands.finish()

@@ -1,20 +1,21 @@
 """CrsMatrix, the ensemble matrix."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 from numpy.typing import ArrayLike, DTypeLike
 
 from . import _abi as abi
 from ._algebra import add_into
-from ._arrays import Array, as_choice, as_members, as_scalar_type, view_of
-from ._context import context_for
+from ._arrays import Array, as_choice, as_members, as_scalar_type
 from ._crs import FORMS, Crs, create_crs, crs_options, form_of
 from ._diagonal import apply_dirichlet, change_diagonal, scale_sides
 from ._graph import Pattern
 from ._library import lib
 from ._members import replace_members
+from ._operands import placed
 from ._operator import Operator
+from ._state import arrays_of, crs_from
 
 Form = Literal["general", "symmetric", "hermitian", "affine"]
 _FORM_NAMES = {code: name for name, code in FORMS.items()}
@@ -115,9 +116,20 @@ class CrsMatrix(Operator):
         """`value_bytes` plus the bytes of the pattern."""
         return self.value_bytes + int(self._crs.info().index_bytes)
 
-    def get_values(self) -> Array:
-        """A copy of all values, (S, nnz), in the order of `indices`."""
-        return self._crs.get_members(0, len(self))
+    def get_values(self, *, like: object = None) -> Any:
+        """A copy of all values, (S, nnz), in the order of `indices`.
+
+        It is a NumPy array, or of the kind and on the device of the array `like`.
+        """
+        return self._crs.get_members(0, len(self), like)
+
+    def get_coefficients(self, *, like: object = None) -> Any:
+        """Likewise a copy of an affine matrix's coefficients, (S, terms)."""
+        return self._crs.get_coefficients(like)
+
+    def get_terms(self) -> "CrsMatrix":
+        """A copy of an affine matrix's terms, as the members of an ensemble."""
+        return self._of(Crs(self._crs.context, lib.mps_crs_get_terms, self._crs))
 
     def set_values(self, values: ArrayLike, *, canonical: bool = False) -> None:
         """Replaces all values. One member's broadcast. After an error the matrix is unchanged.
@@ -132,7 +144,7 @@ class CrsMatrix(Operator):
     def set_coefficients(self, coefficients: ArrayLike) -> None:
         """Replaces an affine matrix's coefficients, (S, terms). One member's broadcast."""
         array = as_members("coefficients", coefficients, "terms")
-        self._crs.context.call(lib.mps_crs_set_coefficients, self._crs, view_of(array.T))
+        self._crs.pass_array("coefficients", array, lib.mps_crs_set_coefficients, self._crs)
 
     def __setitem__(self, key: Any, other: object) -> None:
         """Replaces members by an ensemble's or a SciPy matrix, whose pattern lies within ours."""
@@ -166,7 +178,7 @@ class CrsMatrix(Operator):
         rhs: ArrayLike | None = None,
         *,
         keep_symmetry: bool | None = None,
-    ) -> Array | None:
+    ) -> Any:
         """Imposes x[rows] = values by turning those rows into the identity's.
 
         Args:
@@ -206,6 +218,9 @@ class CrsMatrix(Operator):
         """A matrix with its own values."""
         return self.convert()
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _unpickle, (arrays_of(self._crs), self.device)
+
     def __repr__(self) -> str:
         members, n, m = self.shape
         stored = ", stored as float32" if self._crs.float_storage else ""
@@ -213,6 +228,10 @@ class CrsMatrix(Operator):
             f"<CrsMatrix: {members} x ({n} x {m}), {self.nnz} entries, "
             f"{self.form} {self.dtype}{stored}, on {self.device}>"
         )
+
+
+def _unpickle(arrays: Mapping[str, Array], device: str) -> CrsMatrix:
+    return CrsMatrix._of(crs_from(arrays, device))
 
 
 def crs_of(matrix: object) -> Crs:
@@ -224,5 +243,5 @@ def crs_of(matrix: object) -> Crs:
 def _create(
     values: ArrayLike, pattern: Pattern, device: str | None, form: int, storage: DTypeLike | None
 ) -> Crs:
-    array = as_members("values", values, "nnz")
-    return create_crs(context_for(device), pattern, array, crs_options(array.dtype, form, storage))
+    context, array = placed(as_members("values", values, "nnz"), device)
+    return create_crs(context, pattern, array, crs_options(array.dtype, form, storage))

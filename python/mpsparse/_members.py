@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from ._algebra import add_into, as_addend
-from ._arrays import Array, as_chosen, as_position
+from ._arrays import Array, as_chosen, as_position, on_host
 from ._crs import Crs
 
 
@@ -25,7 +25,7 @@ def _choose(key: Any, members: int) -> range | Array:
         chosen = range(members)[key]
         if chosen.step != 1:
             chosen = np.array(chosen, np.int64)
-    elif isinstance(key, tuple) or np.ndim(key) != 1:
+    elif isinstance(key, tuple) or on_host(key).ndim != 1:
         raise TypeError(
             "members are chosen by an integer, a slice, a mask or a list of integers; "
             "for entries, index the member: A[s][i, j]"

@@ -20,6 +20,7 @@ from ._sparse import is_sparse, stack_crs
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
+    from scipy.sparse.linalg import LinearOperator
     from typing_extensions import Self
 
     from ._matrix import CrsMatrix
@@ -104,6 +105,19 @@ class Operator:
             return self._plain()._of(matrix_product(self._own(), self._required_partner(x)))
         return multiply(self._crs, self._op, x)
 
+    def matmul(self, x: ArrayLike, out: Any = None) -> Any:
+        """`A @ x` for an array x. `out` has the result's shape and type, and may overlap x."""
+        return multiply(self._crs, self._op, x, out)
+
+    def as_linear_operator(self, member: int | None = None) -> LinearOperator:
+        """A SciPy view of one member, or of all as one block-diagonal (S n, S m) operator."""
+        from ._linear_operator import EnsembleOperator
+
+        if member is None:
+            return EnsembleOperator(self)
+        first = as_position("member", member, len(self))
+        return EnsembleOperator(self[first : first + 1])
+
     def __rmatmul__(self, x: object) -> NoReturn:
         raise TypeError("an ensemble multiplies from the left only; for x @ A, write A.T @ x")
 
@@ -131,9 +145,12 @@ class Operator:
         member = csr_array((values, indices, indptr), shape=crs.shape[1:])
         return member.T.tocsr() if self._op in TRANSPOSING_OPS else member
 
-    def diagonal(self) -> Array:
-        """A copy of each member's diagonal, (S, min(n, m)), with zeros outside the pattern."""
-        return self._conjugated(get_diagonal(self._crs))
+    def diagonal(self, *, like: object = None) -> Any:
+        """A copy of each member's diagonal, (S, min(n, m)), with zeros outside the pattern.
+
+        It is a NumPy array, or of the kind and on the device of the array `like`.
+        """
+        return self._conjugated(get_diagonal(self._crs, like))
 
     def mean(self) -> Self:
         """The mean of each entry over the members, as an ensemble of one."""
@@ -217,7 +234,5 @@ class Operator:
     def __deepcopy__(self, memo: object) -> Operator:
         return self.__copy__()
 
-    def __reduce__(self) -> NoReturn:
-        raise TypeError(
-            "an ensemble cannot be pickled; send A.get_values(), A.indices and A.indptr instead"
-        )
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Operator, (self._plain(), self._op)

@@ -3,11 +3,12 @@
 from numpy.typing import ArrayLike
 
 from . import _abi as abi
-from ._arrays import as_members, view_of
+from ._arrays import as_members
 from ._context import Handle
 from ._graph import Pattern
 from ._library import lib
 from ._matrix import CrsMatrix, crs_of
+from ._operands import call_with
 
 
 class AssemblyPlan:
@@ -31,4 +32,10 @@ class AssemblyPlan:
         """
         array = as_members("values", values, "triplets")
         mode = abi.MPS_PLAN_ADD if add else abi.MPS_PLAN_REPLACE
-        self._crs.context.call(lib.mps_plan_assemble, self._plan, mode, view_of(array.T), self._crs)
+        crs, assemble = self._crs, lib.mps_plan_assemble
+        call_with(
+            crs.context,
+            "values",
+            array,
+            lambda view: crs.context.call(assemble, self._plan, mode, view, crs),
+        )

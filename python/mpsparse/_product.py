@@ -1,5 +1,7 @@
 """The product op(A) @ x: shapes, promotion and the call."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -30,7 +32,7 @@ def as_operand(name: str, data: ArrayLike, members: int, rows: int) -> Array:
     return array
 
 
-def multiply(matrix: Crs, op: int, operand: ArrayLike) -> Array:
+def multiply(matrix: Crs, op: int, operand: ArrayLike, out: object = None) -> Any:
     members, rows, columns = matrix.shape
     if op in TRANSPOSING_OPS:
         rows, columns = columns, rows
@@ -41,7 +43,6 @@ def multiply(matrix: Crs, op: int, operand: ArrayLike) -> Array:
         matrix = matrix.widened(dtype)
     operands = Operands(matrix.context)
     x_vector = operands.read("x", x, dtype)
-    y, y_vector = operands.write((max(members, len(x)), rows, *x.shape[2:]), dtype)
+    y_vector = operands.write((max(members, len(x)), rows, *x.shape[2:]), dtype, None, out)
     matrix.context.call(lib.mps_crs_apply, matrix, op, _ONE, x_vector, _ZERO, y_vector, None)
-    operands.finish()
-    return y
+    return operands.finish()

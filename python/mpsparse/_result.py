@@ -30,8 +30,8 @@ class SolveResult:
     """The arrays other than `x` have one element for each system: they are (S,) or (S, k).
 
     Attributes:
-        x: the solutions. A system at the iteration limit keeps its last iterate, a skipped one its
-            first guess, and any other that failed holds NaN.
+        x: the solutions, as the kind of array that b was. A system at the iteration limit keeps its
+            last iterate, a skipped one its first guess, and any other that failed holds NaN.
         status: codes of `Status`.
         iterations: those of all the methods tried.
         residual: the true |b - A x| / |b|.
@@ -40,7 +40,7 @@ class SolveResult:
         cancelled: whether the progress callback stopped the solve.
     """
 
-    x: Array
+    x: Any
     status: Array
     iterations: Array
     residual: Array

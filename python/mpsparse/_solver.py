@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _abi as abi
-from ._arrays import SCALAR_CODES, Array, DType, as_choice
+from ._arrays import SCALAR_CODES, Array, DType, as_choice, on_host
 from ._callbacks import Callbacks, LinearMap
 from ._context import Handle, context_for
 from ._crs import Crs
@@ -180,20 +180,18 @@ class Solver:
         handle = self._handle_for(dtype)
         operands = Operands(self._context)
         b_vector = operands.read("b", b, dtype)
-        x, x_vector = operands.write((members, *b.shape[1:]), dtype, start=guess)
+        x_vector = operands.write((members, *b.shape[1:]), dtype, start=guess)
         report = abi.mps_solve_report()
         status = self._context.call(
             lib.mps_solver_solve, handle, b_vector, x_vector, options, report, allowed=_REPORTED
         )
         self._callbacks.raise_any_error()
-        operands.finish()
-        if conjugates:
-            np.conjugate(x, out=x)
+        x = operands.finish().conj() if conjugates else operands.finish()
         return result_of(x, report, status == abi.MPS_ERROR_CANCELLED), report.failed
 
 
 def _as_mask(active: ArrayLike, members: int) -> Array:
-    mask = np.array(active)
+    mask = on_host(active).copy()
     if mask.dtype != bool:
         raise TypeError(f"active is {mask.dtype}; expected a mask of booleans")
     if mask.shape != (members,):

@@ -1,15 +1,17 @@
 """Ensembles made from separate matrices: stacked as members, or combined as affine terms."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from numpy.typing import ArrayLike, DTypeLike
 
-from ._arrays import as_members, view_of
+from ._arrays import as_members
 from ._context import context_for
 from ._crs import Crs, form_of
 from ._library import lib
 from ._matrix import CrsMatrix
+from ._operands import call_with, placed
 from ._sparse import stack_crs
 
 
@@ -38,12 +40,13 @@ def affine(
     Args:
         terms: matrices as for `stack`, or a CrsMatrix whose members they are.
         coefficients: (S, terms), or (terms,) for one member. Real terms may take complex ones.
-        device: "cpu", "cuda" or "cuda:N". None follows the terms.
+        device: "cpu", "cuda" or "cuda:N". None follows a CrsMatrix, or else the coefficients.
     """
     array = as_members("coefficients", coefficients, "terms")
-    if not isinstance(terms, CrsMatrix) or (
-        device is not None and context_for(device) is not terms._crs.context
-    ):
-        terms = stack(terms, device)
-    crs = terms._crs
-    return CrsMatrix._of(Crs(crs.context, lib.mps_crs_create_affine, crs, view_of(array.T)))
+    if isinstance(terms, CrsMatrix) and device is None:
+        device = terms.device
+    context, array = placed(array, device)
+    if not isinstance(terms, CrsMatrix) or terms.device != context.name:
+        terms = stack(terms, context.name)
+    create = partial(Crs, context, lib.mps_crs_create_affine, terms._crs)
+    return CrsMatrix._of(call_with(context, "coefficients", array, create))

@@ -2,7 +2,6 @@
 
 import copy
 import gc
-import pickle
 import subprocess
 import sys
 import textwrap
@@ -56,9 +55,7 @@ def test_copies_of_a_plan_never_own_it_twice(device):
         copy.deepcopy(shallow)
 
 
-def test_pickling_and_dense_conversion_are_refused():
-    with pytest.raises(TypeError, match="pickled"):
-        pickle.dumps(ladder("cpu"))
+def test_dense_conversion_is_refused():
     with pytest.raises(TypeError, match="not a dense array"):
         np.asarray(ladder("cpu"))
 

@@ -9,6 +9,7 @@ mps_add_sources(
   forms.c
   graph.c
   halves.c
+  parts.c
   pattern.c
   plan.c
   product.c

@@ -1,0 +1,134 @@
+"""What DLPack leaves to each array library: its current stream, and how it makes a result.
+
+A library is only ever looked up in `sys.modules`, once one of its arrays has arrived.
+"""
+
+import sys
+from functools import lru_cache
+from typing import Any
+
+import numpy as np
+
+from . import _dlpack as dlpack
+
+# A stream's address, and whatever keeps it alive.
+Stream = tuple[int, object]
+
+
+class Kind:
+    """Any library with `__dlpack__`, JAX among them.
+
+    It shows no stream, so calls run on CUDA's default one and wait for it. Its arrays may be
+    immutable, so a result is written first and handed over afterwards.
+    """
+
+    is_mutable = False
+
+    def __init__(self, namespace: Any) -> None:
+        self.namespace = namespace
+
+    def namespace_of(self, array: Any) -> Any:
+        """Where results come from: NumPy, for an array that names no library."""
+        return self.namespace or getattr(array, "__array_namespace__", lambda: np)()
+
+    def export(self, name: str, array: Any) -> object:
+        """A capsule whose elements are ready for work on `stream`."""
+        on_host = dlpack.gpu_of(*array.__dlpack_device__()) is None
+        stream = None if on_host else dlpack.LEGACY_STREAM
+        return array.__dlpack__(stream=stream, max_version=(1, 0))
+
+    def stream(self, gpu: int) -> Stream:
+        return 0, None
+
+    def to_host(self, array: Any) -> Any:
+        return np.asarray(array) if hasattr(array, "__array__") else np.from_dlpack(array)
+
+    def to_floating(self, array: Any) -> Any:
+        """Half precision as single, and integers as double, or the widest that is switched on."""
+        xp, name = self.namespace_of(array), str(array.dtype)
+        dtype = xp.complex64 if "complex" in name else xp.float32 if "float" in name else float
+        return xp.asarray(array, dtype=dtype)
+
+    def empty(self, shape: dlpack.Axes, dtype: np.dtype[Any], like: Any) -> tuple[Any, int]:
+        """If mutable: an array on the device of `like`, first axis innermost, and its address."""
+        raise NotImplementedError
+
+    def note_change(self, array: Any) -> None:
+        """If mutable: tells the library that `array` is being written."""
+
+
+class _CuPy(Kind):
+    is_mutable = True
+
+    def export(self, name: str, array: Any) -> object:
+        return array.__dlpack__(stream=dlpack.NO_ORDERING)
+
+    def stream(self, gpu: int) -> Stream:
+        stream = self.namespace.cuda.get_current_stream(gpu)
+        return stream.ptr, stream
+
+    def to_host(self, array: Any) -> Any:
+        return array.get()
+
+    def empty(self, shape: dlpack.Axes, dtype: np.dtype[Any], like: Any) -> tuple[Any, int]:
+        with like.device:
+            array = self.namespace.ndarray(shape, dtype, order="F")
+        return array, array.data.ptr
+
+
+class _Torch(Kind):
+    """Its `__dlpack__` and `cuda.current_stream` take microseconds, so this calls what they do."""
+
+    is_mutable = True
+
+    def __init__(self, torch: Any) -> None:
+        super().__init__(torch)
+        names = "float32", "float64", "complex64", "complex128"
+        self._types = {np.dtype(name): getattr(torch, name) for name in names}
+        self._to_dlpack = torch.utils.dlpack.to_dlpack
+
+    def _check_untracked(self, name: str, array: Any) -> None:
+        if array.requires_grad and self.namespace.is_grad_enabled():
+            raise TypeError(
+                f"{name} requires a gradient, which this call would lose; "
+                "use mpsparse.torch, or pass its detach()"
+            )
+
+    def export(self, name: str, array: Any) -> object:
+        self._check_untracked(name, array)
+        if array.is_conj() or array.is_neg():  # DLPack has no such flags
+            array = array.resolve_conj().resolve_neg()
+        return self._to_dlpack(array)
+
+    def stream(self, gpu: int) -> Stream:
+        return self.namespace._C._cuda_getCurrentRawStream(gpu), None
+
+    def to_host(self, array: Any) -> Any:
+        self._check_untracked("a tensor", array)
+        return array.numpy(force=True)
+
+    def empty(self, shape: dlpack.Axes, dtype: np.dtype[Any], like: Any) -> tuple[Any, int]:
+        array = self.namespace.empty_strided(
+            shape, dlpack.packed_strides(shape), dtype=self._types[dtype], device=like.device
+        )
+        return array, array.data_ptr()
+
+    def note_change(self, array: Any) -> None:
+        if array.is_conj() or array.is_neg():
+            raise ValueError("out is a lazily conjugated or negated view; expected a plain tensor")
+        self.namespace.autograd.graph.increment_version(array)
+
+
+def kind_of(array: object) -> Kind | None:
+    """None for NumPy's arrays, and for whatever only NumPy can make sense of."""
+    return _kind_of_type(type(array))  # type: ignore[arg-type]
+
+
+@lru_cache(maxsize=256)
+def _kind_of_type(cls: type) -> Kind | None:
+    if issubclass(cls, np.ndarray | np.generic) or not hasattr(cls, "__dlpack__"):
+        return None
+    for library, base, kind in ("torch", "Tensor", _Torch), ("cupy", "ndarray", _CuPy):
+        if issubclass(cls, getattr(sys.modules.get(library), base, ())):
+            return kind(sys.modules[library])
+    return Kind(None)
