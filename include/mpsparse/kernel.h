@@ -18,8 +18,10 @@
 #define MPS_AT(type, view, ...) MPS_AT_(type, view, __VA_ARGS__, 0, 0, 0, 0)
 
 #ifdef MPS_CHECK_BOUNDS
+/* A type larger than any view's would overrun the spare element, so it does not compile. */
 #define MPS_AT_(type, view, i, j, k, l, ...)                                                       \
-    (*(type *)mps_checked_address(&(view), sizeof(type), i, j, k, l))
+    ((void)sizeof(char[sizeof(type) <= sizeof(mps_complex128) ? 1 : -1]),                          \
+     (type *)mps_checked_address(&(view), sizeof(type), i, j, k, l))[0]
 #else
 #define MPS_AT_(type, view, i, j, k, l, ...)                                                       \
     (((type *)(view).data)[mps_view_offset(&(view), i, j, k, l)])

@@ -48,7 +48,7 @@ typedef struct mps_policy {
      * shared memory, up to the most that a block can have. */
     int64_t scratch_bytes;
 
-    /* A hint that each index is very little work. Host: wakes a thread only for every 4096
+    /* A hint that each index is very little work. Host: uses a thread only for every 4096
      * indices. GPU: launches without first asking how many blocks can be resident. */
     bool light_weight;
     /* 0 maximises occupancy. With 1 to 100, the GPU keeps at most that percentage of a

@@ -66,7 +66,7 @@ MPS_INLINE void MPS_FN(write_slot)(mps_share share, const mps_values *values,
             part = MPS_FN(refer)(value.data + first * layout.stride, layout);
         }
         if (values->is_narrow || is_real) {
-            for (int32_t k = 0; k < lane.count; k++)
+            for (uint32_t k = 0; k < (uint32_t)lane.count; k++)
                 MPS_FN(write_stored)(values, mode, at + k, MPS_FN(peek)(part, k), is_real);
         } else {
             const mps_mp_layout layout = {1, lane.count, MPS_MP_MEMORY, share.place};

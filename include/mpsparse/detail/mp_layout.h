@@ -40,7 +40,7 @@ MPS_INLINE bool mps_mp_fault_record(mps_mp_fault *fault, mps_mp_fault_kind kind,
 #ifdef __CUDA_ARCH__
     if (!fault || atomicCAS(&fault->kind, MPS_MP_FAULT_NONE, kind) != MPS_MP_FAULT_NONE)
 #else
-    if (!fault || !__sync_bool_compare_and_swap(&fault->kind, MPS_MP_FAULT_NONE, kind))
+    if (!fault || !__sync_bool_compare_and_swap(&fault->kind, MPS_MP_FAULT_NONE, (int32_t)kind))
 #endif
         return false;
     fault->first = first;
