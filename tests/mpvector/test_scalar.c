@@ -283,6 +283,38 @@ static void host_code_uses_mp_vectors_outside_kernels(void) {
     CHECK(isnan(values[2].re));
 }
 
+enum {
+    TERMS = 100,
+    PARTS = 7
+};
+
+MPS_MP_KERNEL(sum_squares, scalar_args, args, part, share) {
+    const mps_mp sum = mps_mp_fill(AT(out, part), 0);
+    for (int64_t i = part; i < TERMS; i += PARTS)
+        mps_mp_madd(sum, AT(x, i), AT(x, i), sum);
+}
+
+static void partial_sums_and_a_dot_reduce_mp_vectors(void) {
+    enum {
+        MEMBERS = 33
+    };
+    static const double ones[PARTS] = {1, 1, 1, 1, 1, 1, 1};
+    double x[TERMS * MEMBERS], expected[MEMBERS] = {0};
+    for (int k = 0; k < TERMS * MEMBERS; k++) {
+        x[k] = k;
+        expected[k % MEMBERS] += x[k] * x[k];
+    }
+    scalar_args args = {vector_of_reals(MPS_FLOAT64, x, TERMS, MEMBERS),
+                        vector_of_reals(MPS_FLOAT64, ones, PARTS, 1),
+                        vector_of_reals(MPS_FLOAT64, x, PARTS, MEMBERS), 0};
+    mps_vector total = vector_of_reals(MPS_FLOAT64, x, 1, MEMBERS);
+    OK(launch(&sum_squares, PARTS, MEMBERS, &args));
+    OK(mps_vector_dot(context, &args.y, &args.out, &total));
+    CHECK(vector_equals(&total, expected));
+    mps_vector_destroy(&total);
+    close_args(&args);
+}
+
 const test_case test_cases[] = {
     TEST_CASE(max_goes_member_by_member),
     TEST_CASE(one_member_broadcasts),
@@ -293,5 +325,6 @@ const test_case test_cases[] = {
     TEST_CASE(each_misuse_is_named),
     TEST_CASE(a_kernel_prints_each_member_once),
     TEST_CASE(host_code_uses_mp_vectors_outside_kernels),
+    TEST_CASE(partial_sums_and_a_dot_reduce_mp_vectors),
     TEST_END,
 };
