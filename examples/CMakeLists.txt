@@ -21,6 +21,7 @@ function(mps_add_example name)
   endforeach()
 endfunction()
 
+mps_add_example(multiply)
 mps_add_example(parallel KERNELS)
 mps_add_example(serial_switch KERNELS)
 mps_add_example(teams KERNELS)
