@@ -7,6 +7,7 @@ mps_add_sources(
   isa.c
   launch.c
   memory.c
+  overlap.c
   parallel.c
   parallel_gpu.c
   parallel_host.c
