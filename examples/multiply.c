@@ -39,7 +39,7 @@ static mps_crs *create_chain(mps_context *context) {
 /* Moves the middle node by 1, and returns whether the ends feel their springs' pull. */
 static bool pulls_on_both_ends(mps_context *context, const mps_crs *matrix) {
     const double moves[ROWS] = {0, 1, 0};
-    double forces[ROWS][MEMBERS];
+    double forces[ROWS][MEMBERS] = {{0}};
     const mps_view host_x = mps_view_of_array(MPS_FLOAT64, moves, ROWS, 1);
     const mps_view host_y = mps_view_of_array(MPS_FLOAT64, forces, ROWS, MEMBERS);
     mps_vector given, wanted, x, y;
