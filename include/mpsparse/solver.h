@@ -19,6 +19,7 @@ typedef enum mps_method {
     MPS_METHOD_CG, /* for Hermitian definite members */
     MPS_METHOD_BICGSTAB,
     MPS_METHOD_GMRES, /* restarted and flexible */
+    MPS_METHOD_LU,    /* sparse and direct; docs/direct.md describes it */
 } mps_method;
 
 typedef enum mps_precond {
@@ -28,6 +29,7 @@ typedef enum mps_precond {
     MPS_PRECOND_BLOCK_JACOBI,
     MPS_PRECOND_CHEBYSHEV, /* a polynomial in the Jacobi-scaled matrix, for definite members */
     MPS_PRECOND_CALLBACK,
+    MPS_PRECOND_ILU0, /* in the natural order, without pivoting */
 } mps_precond;
 
 /* How a Krylov method's work is laid over the device. */
@@ -54,6 +56,13 @@ typedef enum mps_member_status {
     MPS_MEMBER_NOT_FINITE,      /* an infinity or NaN was given, or arose */
     MPS_MEMBER_SKIPPED          /* not active; its x is unchanged, and it is no failure */
 } mps_member_status;
+
+/* Whose pivots LU ended up using for a system. Those of other methods count as shared. */
+typedef enum mps_pivots {
+    MPS_PIVOTS_SHARED, /* the representative member's */
+    MPS_PIVOTS_GROUP,  /* those of another member that failed under the shared ones */
+    MPS_PIVOTS_OWN     /* the member's own, found on the host */
+} mps_pivots;
 
 /* y = op(L) x for a user's linear map L, on members [first, first + the members of x). The vectors
  * are where the context computes, with members innermost, and may have several columns. Finished
@@ -92,6 +101,11 @@ typedef struct mps_solver_options {
     int64_t workspace_bytes;
     mps_linear_map preconditioner; /* the inverse of M. If set, `precond` is AUTO or CALLBACK. */
     mps_monitor monitor;
+    /* LU keeps every member's factors if they fit in this: by default half of the host's memory, or
+     * what the GPU grants. If not, or if told to discard them, it factors a few members at a time
+     * in each solve. If even one member's do not fit, the solve is MPS_ERROR_MEMORY. */
+    int64_t factor_bytes;
+    bool discard_factors;
 } mps_solver_options;
 
 /* `options` may be NULL. The solver shares the matrix's values, and either may be destroyed first.
@@ -123,6 +137,10 @@ typedef struct mps_solve_options {
     /* Keeps the preconditioner or factors of older values. The answer is still that of the current
      * ones. Without this, a solver on borrowed values refreshes in every solve. */
     bool keep_preconditioner;
+    /* If set, on the host: x has `row_count` rows, which get these rows of the solutions. It then
+     * holds no guess. LU makes whole solutions for only a group of members at a time. */
+    const int64_t *rows;
+    int64_t row_count;
 } mps_solve_options;
 
 /* The arrays are on the host, as [column][member]. They are the solver's, and last until its next
@@ -138,6 +156,8 @@ typedef struct mps_solve_report {
     mps_method method;         /* these three were tried first */
     mps_precond precond;
     mps_solver_schedule schedule;
+    const int32_t *pivots; /* mps_pivots */
+    int64_t repivoted;     /* systems whose pivots are not the shared ones */
 } mps_solve_report;
 
 /* b and x are rows x columns x members, with the matrix's type and device and any strides, and may
@@ -149,6 +169,12 @@ typedef struct mps_solve_report {
  * nothing, unless members go on to a sturdier method. */
 MPS_API mps_status mps_solver_solve(mps_solver *solver, const mps_vector *b, const mps_vector *x,
                                     const mps_solve_options *options, mps_solve_report *report);
+
+/* Each member's determinant, as sign exp(log), into host arrays. The method must be LU. A member
+ * with a zero pivot gets 0 and -infinity, and one that is not finite NaN. The call waits, and ends
+ * the life of the last report. */
+MPS_API mps_status mps_solver_log_determinant(mps_solver *solver, mps_complex128 *signs,
+                                              double *logs);
 
 /* Names such as "bicgstab", "block_jacobi" and "rounding_limit". NULL past the last value. */
 MPS_API const char *mps_method_name(mps_method method);

@@ -11,6 +11,7 @@ mps_add_cuda_kernels(
   resident.cu
   wide.cu
   lu.cu
+  lu_members.cu
   product.cu
   product_join.cu
   spectrum.cu

@@ -23,12 +23,14 @@ template <lu_kind kind>
 static __global__ void __launch_bounds__(LU_THREADS, lu_blocks(kind))
     lu_kernel(const __grid_constant__ mps_lu_job job) {
     for (int64_t unit = blockIdx.x; unit < job.units; unit += gridDim.x) {
-        const worker me = worker_on(&job, unit, threadIdx.x, job.width,
+        const worker me = worker_on(&job, unit, threadIdx.x, job.width, kind == LU_SUBSTITUTION && job.is_shared,
                                     blockIdx.y * blockDim.y + threadIdx.y, gridDim.y * blockDim.y);
+        if (!__syncthreads_or(me.member >= 0))
+            continue;
         for (int32_t level = job.first_level; level < job.end_level; level++) {
-            if (me.count > 0 && kind == LU_SUBSTITUTION)
+            if (me.member >= 0 && kind == LU_SUBSTITUTION)
                 substitute_level(&job, level, &me);
-            else if (me.count > 0)
+            else if (me.member >= 0)
                 eliminate_level(&job, level, &me, kind == LU_PATCHES);
             __syncthreads();
         }

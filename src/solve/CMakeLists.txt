@@ -8,6 +8,7 @@ mps_add_sources(
   precond/jacobi.c
   records.c
   retry.c
+  rows.c
   solve.c
   solver.c
   task.c

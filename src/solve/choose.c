@@ -1,4 +1,5 @@
 /* The choices of "auto": the first method and preconditioner, and the resorts after a failure. */
+#include "solve/direct/forecast.h"
 #include "solve/kernels/judge.h"
 
 MPS_KERNEL_FAMILY(mps_judge_kernels)
@@ -57,6 +58,12 @@ mps_status mps_solver_choose(mps_solver *solver) {
         census counts;
         MPS_TRY(take_census(solver, &counts));
         choice.method = choose_krylov(solver, &counts);
+        bool is_direct = false;
+        if (choice.precond == MPS_PRECOND_AUTO && solver->options.schedule == MPS_SCHEDULE_AUTO)
+            MPS_TRY(mps_lu_install_if_cheaper(solver, 2 * counts.zero_diagonal > solver->members,
+                                              &is_direct));
+        if (is_direct)
+            return MPS_SUCCESS;
     }
     if (choice.precond == MPS_PRECOND_AUTO)
         choice.precond = solver->matrix ? MPS_PRECOND_JACOBI : MPS_PRECOND_NONE;
@@ -64,6 +71,10 @@ mps_status mps_solver_choose(mps_solver *solver) {
 }
 
 bool mps_solver_next_resort(const mps_solver *solver, mps_choice tried, mps_choice *next) {
+    if (tried.method == MPS_METHOD_GMRES) {
+        *next = (mps_choice){MPS_METHOD_LU, MPS_PRECOND_NONE};
+        return mps_lu_can_be_last_resort(solver);
+    }
     if (tried.method != MPS_METHOD_CG && tried.method != MPS_METHOD_BICGSTAB)
         return false;
     *next = (mps_choice){MPS_METHOD_GMRES, solver->options.precond};

@@ -3,6 +3,7 @@
 
 extern const mps_plugin mps_cg, mps_bicgstab, mps_gmres;
 extern const mps_plugin mps_jacobi, mps_block_jacobi, mps_chebyshev;
+extern const mps_plugin mps_lu_method, mps_ilu0;
 
 static const mps_plugin identity = {.name = "none"};
 
@@ -19,6 +20,7 @@ static const mps_plugin *const methods[] = {
     [MPS_METHOD_CG] = &mps_cg,
     [MPS_METHOD_BICGSTAB] = &mps_bicgstab,
     [MPS_METHOD_GMRES] = &mps_gmres,
+    [MPS_METHOD_LU] = &mps_lu_method,
 };
 
 static const mps_plugin *const preconds[] = {
@@ -27,6 +29,7 @@ static const mps_plugin *const preconds[] = {
     [MPS_PRECOND_BLOCK_JACOBI] = &mps_block_jacobi,
     [MPS_PRECOND_CHEBYSHEV] = &mps_chebyshev,
     [MPS_PRECOND_CALLBACK] = &callback,
+    [MPS_PRECOND_ILU0] = &mps_ilu0,
 };
 
 #define ROW_OF(table, index)                                                                       \

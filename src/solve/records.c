@@ -3,7 +3,7 @@
 
 enum {
     SHOWN_BYTES = sizeof(double) + 2 * sizeof(int32_t),
-    TALLY_BYTES = SHOWN_BYTES + 4 * sizeof(double)
+    TALLY_BYTES = SHOWN_BYTES + 5 * sizeof(double)
 };
 
 static void release_arrays(mps_context *context, mps_records *records) {
@@ -24,7 +24,7 @@ mps_status mps_records_reserve(mps_solver *solver, int64_t columns, int64_t memb
         MPS_TRY(mps_memory_allocate(context, "solver tally", MPS_SPACE_DEFAULT, systems,
                                     TALLY_BYTES, &records->device));
         MPS_TRY(mps_memory_allocate(context, "solver report", MPS_SPACE_PINNED, systems,
-                                    (size_t)mirrored + sizeof(int32_t), &records->host));
+                                    (size_t)mirrored + 2 * sizeof(int32_t), &records->host));
         records->capacity = systems;
     }
     double *const doubles = records->device;
@@ -36,11 +36,13 @@ mps_status mps_records_reserve(mps_solver *solver, int64_t columns, int64_t memb
                                  .b_size = doubles + 2 * systems,
                                  .x_size = doubles + 3 * systems,
                                  .r_size = doubles + 4 * systems,
-                                 .reduction = doubles + 5 * systems};
+                                 .reduction = doubles + 5 * systems,
+                                 .backward_error = doubles + 6 * systems};
     records->residual = mirrored ? records->host : records->device;
     records->status = (int32_t *)(records->residual + systems);
     records->iterations = records->status + systems;
     records->methods = (int32_t *)((char *)records->host + systems * mirrored);
+    records->pivots = records->methods + systems;
     return MPS_SUCCESS;
 }
 

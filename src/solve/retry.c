@@ -46,6 +46,7 @@ static mps_status create_resort(retry *job, mps_choice choice) {
     options.method = choice.method;
     options.precond = choice.precond;
     options.restart = (int)mps_max(options.restart, RESORT_RESTART);
+    options.discard_factors = true;
     if (options.schedule == MPS_SCHEDULE_RESIDENT)
         options.schedule = MPS_SCHEDULE_AUTO;
     if (choice.precond != MPS_PRECOND_CALLBACK)
@@ -89,6 +90,8 @@ static mps_status take_results(const retry *job, const mps_vector *x,
         records->status[to] = found->status[from];
         records->residual[to] = found->residual[from];
         records->methods[to] = found->methods[from];
+        records->pivots[to] = found->pivots[from];
+        job->report->repivoted += found->pivots[from] != MPS_PIVOTS_SHARED;
         job->report->failed -= mps_member_is_solved(found->status[from]);
     }
     MPS_TRY(MPS_SEND(context, systems, &targets));

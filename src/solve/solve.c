@@ -6,8 +6,9 @@
 MPS_KERNEL_FAMILY(mps_judge_kernels)
 
 static mps_status check_operands(const mps_solver *solver, const mps_vector *b, const mps_vector *x,
-                                 mps_op op) {
+                                 const mps_solve_options *how) {
     mps_context *context = solver->context;
+    const mps_op op = how->op;
     if ((unsigned)op > MPS_OP_ADJOINT)
         return MPS_FAIL(context, MPS_ERROR_ARGUMENT,
                         "op is %d; a solve takes none, the transpose or the adjoint", (int)op);
@@ -15,7 +16,10 @@ static mps_status check_operands(const mps_solver *solver, const mps_vector *b, 
     MPS_TRY(mps_vector_check(context, "x", x, solver->dtype));
     MPS_TRY(mps_view_check_writable(context, "x", &x->view));
     MPS_TRY(mps_vector_check_extent(context, "b", b, MPS_ROWS, solver->rows, "the matrix has"));
-    MPS_TRY(mps_vector_check_extent(context, "x", x, MPS_ROWS, solver->rows, "the matrix has"));
+    MPS_TRY(mps_vector_check_extent(context, "x", x, MPS_ROWS,
+                                    how->rows ? how->row_count : solver->rows,
+                                    how->rows ? "row_count is" : "the matrix has"));
+    MPS_TRY(mps_solve_check_rows(solver, how));
     const int64_t *extent = x->view.extent;
     if (solver->members != 1 && solver->members != extent[MPS_MEMBERS])
         return MPS_FAIL(context, MPS_ERROR_SHAPE,
@@ -55,9 +59,9 @@ static mps_status pack_operand(mps_context *context, const mps_vector *given, co
 static mps_vector for_task(const mps_solver *solver, const mps_vector *packed) {
     const mps_view *view = &packed->view;
     const int64_t systems = view->extent[MPS_COLUMNS] * view->extent[MPS_MEMBERS];
-    return (mps_vector){
-        mps_view_packed(solver->context, view->data, view->space, view->dtype, 3,
-                        (int64_t[]){solver->rows, systems / solver->members, solver->members})};
+    const int64_t members = mps_min(solver->members, view->extent[MPS_MEMBERS]);
+    return (mps_vector){mps_view_packed(solver->context, view->data, view->space, view->dtype, 3,
+                                        (int64_t[]){solver->rows, systems / members, members})};
 }
 
 static bool any_is_open(const mps_records *records, int64_t systems) {
@@ -76,9 +80,18 @@ static int64_t count_failures(const mps_records *records, int64_t systems) {
     return failed;
 }
 
+static int64_t count_repivoted(const mps_records *records, int64_t systems) {
+    int32_t count = 0;
+#pragma omp simd reduction(+ : count)
+    for (int64_t system = 0; system < systems; system++)
+        count += records->pivots[system] != MPS_PIVOTS_SHARED;
+    return count;
+}
+
 /* Runs the installed method on packed vectors, and leaves every system with its verdict. */
 static mps_status attempt(mps_solver *solver, const mps_vector *b, const mps_vector *x,
-                          const mps_solve_options *how, bool is_stale, mps_solve_report *report) {
+                          int64_t first, const mps_solve_options *how, bool is_stale,
+                          mps_solve_report *report) {
     mps_context *context = solver->context;
     const mps_judge_kernels *kernels = mps_judge_kernels_for(context, solver->dtype);
     const mps_records *records = solver->records;
@@ -94,7 +107,7 @@ static mps_status attempt(mps_solver *solver, const mps_vector *b, const mps_vec
                          .a.is_shared = solver->members == 1,
                          .has_guess = how->has_guess,
                          .active = how->active,
-                         .faults = solver->faults};
+                         .faults = solver->faults + first};
     if (job.active)
         MPS_TRY(MPS_SEND(context, report->members, &job.active));
     MPS_TRY(kernels->open(context, shape, &job));
@@ -103,13 +116,15 @@ static mps_status attempt(mps_solver *solver, const mps_vector *b, const mps_vec
 
     mps_task task = {.solver = solver,
                      .op = how->op,
+                     .first = first,
                      .b = for_task(solver, b),
                      .x = for_task(solver, x),
                      .has_guess = how->has_guess,
                      .is_stale = is_stale,
                      .tally = records->tally,
-                     .seen = records->status};
-    task.tally.pitch = solver->members;
+                     .seen = records->status,
+                     .pivots = records->pivots};
+    task.tally.pitch = mps_task_members(&task);
     MPS_TRY(MPS_IN_WORKSPACE(context, solver->method.plugin->solve(&task, solver->method.state)));
     MPS_TRY(mps_records_fetch(solver, systems));
     if (any_is_open(records, systems)) {
@@ -135,15 +150,18 @@ static mps_status name_first_failure(mps_context *context, const mps_solve_repor
 }
 
 static mps_status solve_packed(mps_solver *solver, const mps_vector *b, const mps_vector *x,
-                               const mps_solve_options *how, bool is_stale,
+                               int64_t first, const mps_solve_options *how, bool is_stale,
                                mps_solve_report *report) {
     const mps_records *records = solver->records;
     const int64_t systems = report->columns * report->members;
     const int32_t method = solver->choice.method;
 #pragma omp simd
-    for (int64_t system = 0; system < systems; system++)
+    for (int64_t system = 0; system < systems; system++) {
         records->methods[system] = method;
-    MPS_TRY(attempt(solver, b, x, how, is_stale, report));
+        records->pivots[system] = MPS_PIVOTS_SHARED;
+    }
+    MPS_TRY(attempt(solver, b, x, first, how, is_stale, report));
+    report->repivoted = method == MPS_METHOD_LU ? count_repivoted(records, systems) : 0;
     report->schedule = solver->schedule;
     if (!report->failed || solver->is_cancelled || solver->options.method != MPS_METHOD_AUTO)
         return MPS_SUCCESS;
@@ -151,16 +169,11 @@ static mps_status solve_packed(mps_solver *solver, const mps_vector *b, const mp
     return mps_solver_retry(solver, how->op, b, x, report);
 }
 
-static mps_status solve(mps_solver *solver, const mps_vector *b, const mps_vector *x,
-                        mps_solve_options how, mps_solve_report *report) {
+mps_status mps_solve_members(mps_solver *solver, const mps_vector *b, const mps_vector *x,
+                             int64_t first, const mps_solve_options *how, bool is_stale,
+                             mps_solve_report *report) {
     mps_context *context = solver->context;
     const int64_t columns = x->view.extent[MPS_COLUMNS], members = x->view.extent[MPS_MEMBERS];
-    bool is_stale = false;
-    if (how.op == MPS_OP_ADJOINT && !mps_is_complex(solver->dtype))
-        how.op = MPS_OP_TRANSPOSE;
-    solver->is_cancelled = false;
-    solver->schedule = MPS_SCHEDULE_WIDE;
-    MPS_TRY(mps_solver_prepare(solver, how.keep_preconditioner, &is_stale));
     MPS_TRY(mps_records_reserve(solver, columns, members));
     *report = (mps_solve_report){.columns = columns,
                                  .members = members,
@@ -169,16 +182,31 @@ static mps_status solve(mps_solver *solver, const mps_vector *b, const mps_vecto
                                  .residual = solver->records->residual,
                                  .methods = solver->records->methods,
                                  .method = solver->choice.method,
-                                 .precond = solver->choice.precond};
+                                 .precond = solver->choice.precond,
+                                 .pivots = solver->records->pivots};
     if (columns * members == 0)
         return MPS_SUCCESS;
 
     mps_vector packed_b, packed_x;
     MPS_TRY(pack_operand(context, b, x, !mps_view_overlap(&b->view, &x->view), true, &packed_b));
-    MPS_TRY(pack_operand(context, x, x, true, how.has_guess || how.active, &packed_x));
-    MPS_TRY(solve_packed(solver, &packed_b, &packed_x, &how, is_stale, report));
+    MPS_TRY(pack_operand(context, x, x, true, how->has_guess || how->active, &packed_x));
+    MPS_TRY(solve_packed(solver, &packed_b, &packed_x, first, how, is_stale, report));
     if (packed_x.view.data != x->view.data)
         MPS_TRY(mps_view_copy_trusted(context, &x->view, &packed_x.view));
+    return MPS_SUCCESS;
+}
+
+static mps_status solve(mps_solver *solver, const mps_vector *b, const mps_vector *x,
+                        mps_solve_options how, mps_solve_report *report) {
+    mps_context *context = solver->context;
+    bool is_stale = false;
+    if (how.op == MPS_OP_ADJOINT && !mps_is_complex(solver->dtype))
+        how.op = MPS_OP_TRANSPOSE;
+    solver->is_cancelled = false;
+    solver->schedule = MPS_SCHEDULE_WIDE;
+    MPS_TRY(mps_solver_prepare(solver, how.keep_preconditioner, &is_stale));
+    MPS_TRY(how.rows ? mps_solve_rows(solver, b, x, how, is_stale, report)
+                     : mps_solve_members(solver, b, x, 0, &how, is_stale, report));
     MPS_TRY(mps_context_fence(context));
     if (solver->is_cancelled)
         return MPS_FAIL(context, MPS_ERROR_CANCELLED,
@@ -193,7 +221,7 @@ mps_status mps_solver_solve(mps_solver *solver, const mps_vector *b, const mps_v
         return MPS_ERROR_ARGUMENT;
     const mps_solve_options how = options ? *options : (mps_solve_options){0};
     mps_solve_report result = {0};
-    mps_status status = check_operands(solver, b, x, how.op);
+    mps_status status = check_operands(solver, b, x, &how);
     if (status == MPS_SUCCESS)
         status = MPS_IN_WORKSPACE(solver->context, solve(solver, b, x, how, &result));
     const bool is_complete =

@@ -69,6 +69,7 @@ static mps_status complete_options(mps_solver *solver) {
     MPS_TRY(check_count(context, "block_size", options->block_size, MOST_BLOCK_SIZE));
     MPS_TRY(check_count(context, "degree", options->degree, MOST_DEGREE));
     MPS_TRY(check_count(context, "workspace_bytes", options->workspace_bytes, INT64_MAX));
+    MPS_TRY(check_count(context, "factor_bytes", options->factor_bytes, INT64_MAX));
     if (options->rtol == 0 && options->atol == 0)
         options->rtol = mps_is_double(solver->dtype) ? 1e-8 : 1e-4;
     if (!options->max_iterations)
@@ -169,6 +170,7 @@ void mps_solver_destroy(mps_solver *solver) {
     mps_memory_free(context, (void *)solver->transposed.entries);
     mps_jagged_destroy(context, solver->layouts[0]);
     mps_jagged_destroy(context, solver->layouts[1]);
+    mps_memory_free(context, solver->joined);
     mps_memory_free(context, solver->faults);
     mps_crs_destroy(solver->matrix);
     mps_memory_free(context, solver);

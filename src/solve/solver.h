@@ -76,6 +76,8 @@ struct mps_solver {
 
     mps_rows transposed; /* made on first use */
     struct mps_records *records;
+    void *joined; /* the arrays of a report that was made group by group */
+    int64_t joined_bytes;
     mps_solver_schedule schedule; /* that the latest solve used */
     bool is_cancelled;
     struct mps_jagged *layouts[2]; /* of A and its transpose, for the GPU's resident schedule */

@@ -21,6 +21,8 @@ mps_task mps_task_part(const mps_task *task, int64_t column, int64_t columns, in
     part.tally.x_size += system;
     part.tally.r_size += system;
     part.tally.reduction += system;
+    part.tally.backward_error += system;
+    part.pivots += system;
     return part;
 }
 

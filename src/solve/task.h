@@ -18,11 +18,12 @@ enum {
 typedef struct mps_tally {
     int64_t pitch;
     int32_t *status, *iterations;
-    double *residual;  /* |r| / |b| at the last judgement; infinite before the first */
-    double *b_size;    /* the largest |b_i| */
-    double *x_size;    /* the largest |x_i| at the last judgement */
-    double *r_size;    /* the scale of the residual that is to be reduced next ... */
-    double *reduction; /* ... and the factor to aim for */
+    double *residual;       /* |r| / |b| at the last judgement; infinite before the first */
+    double *b_size;         /* the largest |b_i| */
+    double *x_size;         /* the largest |x_i| at the last judgement */
+    double *r_size;         /* the scale of the residual that is to be reduced next ... */
+    double *reduction;      /* ... and the factor to aim for */
+    double *backward_error; /* |r| over | |A||x| + |b| |, or with rows scaled if that is larger */
 } mps_tally;
 
 /* b and x are rows x columns x members, with the members of the matrix, innermost, and do not
@@ -36,7 +37,8 @@ typedef struct mps_task {
     bool has_guess; /* else x is zero */
     bool is_stale;  /* the caller kept a refresh that may be of older values */
     mps_tally tally;
-    int32_t *seen; /* on the host, the statuses at the last poll, with the same pitch */
+    int32_t *seen;   /* on the host, the statuses at the last poll, with the same pitch */
+    int32_t *pivots; /* likewise, the mps_pivots for the report; they start as shared */
 } mps_task;
 
 MPS_BEGIN_C

@@ -1,9 +1,16 @@
 mps_add_sources(
   analysis.c
+  cohort.c
+  determinant.c
   draft.c
   elimination.c
   factors.c
+  forecast.c
+  ilu0.c
+  loners.c
+  lu.c
   plan.c
+  settle.c
   shape.c
   substitution.c
 )
@@ -14,5 +21,6 @@ else()
   mps_add_sources(pivoting_absent.c)
 endif()
 mps_add_host_kernels(
+  kernels/members.c
   kernels/programs_host.c
 )

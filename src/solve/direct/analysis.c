@@ -18,6 +18,10 @@ double mps_host_memory_bytes(void) {
     return (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
 }
 
+bool mps_lu_can_analyse(mps_lu_forecast forecast) {
+    return forecast.entries * ANALYSIS_BYTES_PER_ENTRY <= mps_host_memory_bytes();
+}
+
 bool mps_all_finite(const double *values, int64_t count) {
     for (int64_t k = 0; k < count; k++)
         if (!isfinite(values[k]))
@@ -25,14 +29,12 @@ bool mps_all_finite(const double *values, int64_t count) {
     return true;
 }
 
-mps_status mps_lu_download(const mps_crs *matrix, int64_t first, int64_t count, double *values) {
-    const int64_t entries = matrix->graph->host.entries;
-    mps_view view = mps_view_packed(matrix->context, values, MPS_SPACE_HOST,
-                                    mps_scalar_type(mps_is_complex(matrix->dtype), true), 2,
-                                    (int64_t[]){entries, count});
-    view.stride[0] = 1;
-    view.stride[1] = entries;
-    return mps_crs_get_members(matrix, first, &view);
+/* One member's values, in double precision. */
+static mps_status download(const mps_crs *matrix, int64_t member, double *values) {
+    const mps_view view = mps_view_packed(matrix->context, values, MPS_SPACE_HOST,
+                                          mps_scalar_type(mps_is_complex(matrix->dtype), true), 2,
+                                          (int64_t[]){matrix->graph->host.entries, 1});
+    return mps_crs_get_members(matrix, member, &view);
 }
 
 static mps_status plan_from(const mps_pivoting *pivoting, const mps_pivoted *pivoted,
@@ -50,7 +52,7 @@ static mps_status pivot_member(const mps_pivoting *pivoting, const mps_crs *matr
     const int64_t reals = matrix->graph->host.entries * (1 + pivoted->is_complex);
     double *values = NULL;
     MPS_TRY(MPS_ALLOCATE(matrix->context, "LU representative", MPS_SPACE_HOST, 2 * reals, &values));
-    mps_status status = mps_lu_download(matrix, member, 1, values);
+    mps_status status = download(matrix, member, values);
     if (status == MPS_SUCCESS && mps_all_finite(values, reals) &&
         !mps_pivoting_factor(pivoting, values, threshold, values + reals, pivoted))
         status = MPS_FAIL(matrix->context, MPS_ERROR_MEMORY,
@@ -78,7 +80,7 @@ mps_status mps_lu_choose_plan(const mps_pivoting *pivoting, const mps_crs *matri
     /* No pivots can help here, so any plan will do. */
     if (forecast.is_singular || matrix->graph->host.rows == 0)
         return mps_lu_plan_incomplete(matrix->graph, plan);
-    if (bytes > mps_host_memory_bytes())
+    if (!mps_lu_can_analyse(forecast))
         return MPS_FAIL(matrix->context, MPS_ERROR_MEMORY,
                         "LU fills in to %.0f entries a member, whose analysis needs %.0f bytes of "
                         "the host's %.0f; " MPS_LU_ADVICE,

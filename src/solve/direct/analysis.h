@@ -21,8 +21,8 @@ mps_status mps_lu_choose_plan(const mps_pivoting *pivoting, const mps_crs *matri
 mps_status mps_lu_plan_of_member(const mps_pivoting *pivoting, const mps_crs *matrix,
                                  int64_t member, double threshold, mps_lu_plan **plan);
 
-/* Downloads the values of members from `first` on, as [member][entry] in double precision. */
-mps_status mps_lu_download(const mps_crs *matrix, int64_t first, int64_t count, double *values);
+/* Whether the host has the memory for the analysis. */
+bool mps_lu_can_analyse(mps_lu_forecast forecast);
 
 bool mps_all_finite(const double *values, int64_t count);
 

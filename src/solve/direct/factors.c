@@ -33,7 +33,7 @@ static int32_t choose_width(const mps_lu_plan *plan, mps_dtype dtype, int64_t me
 }
 
 mps_lu_factors mps_lu_factors_describe(mps_lu_plan *plan, mps_dtype dtype, int64_t members) {
-    return (mps_lu_factors){plan, dtype, members, choose_width(plan, dtype, members), NULL};
+    return (mps_lu_factors){.plan = plan, .dtype = dtype, .members = members, .width = choose_width(plan, dtype, members)};
 }
 
 mps_status mps_lu_factors_create(mps_lu_plan *plan, mps_dtype dtype, int64_t members,
@@ -84,13 +84,15 @@ static mps_lu_job job_on(const mps_lu_factors *factors, const mps_lu_program *pr
                         .units = tiles * columns,
                         .factors = factors->data,
                         .slots = factors->plan->slots,
-                        .rows = factors->plan->shape.rows};
+                        .rows = factors->plan->shape.rows,
+ .list = factors->list, .origin = factors->first};
 }
 
 mps_status mps_lu_factor(const mps_lu_factors *factors, const mps_crs *matrix) {
     const mps_lu_plan *plan = factors->plan;
     mps_lu_job job = job_on(factors, &plan->elimination, 1);
     job.values = matrix->values;
+    job.operand_members = matrix->values.members;
     job.targets = plan->targets;
     job.entries = plan->entries;
     return run_levels(plan->context, mps_lu_kernels_for(plan->context, factors->dtype)->eliminate,
@@ -103,20 +105,58 @@ static mps_status run_substitution(mps_context *context, mps_dtype dtype, mps_lu
     return run_levels(context, mps_lu_kernels_for(context, dtype)->substitute, job);
 }
 
-mps_status mps_lu_substitute(const mps_lu_factors *factors, mps_op op, const mps_vector *b,
-                             const mps_vector *x) {
+/* The tiles that hold members [first, first + count) of the matrix. */
+static mps_lu_factors tiles_with(const mps_lu_factors *factors, int64_t first, int64_t count) {
+    if (factors->list)
+        return *factors;
+    const int64_t begin = mps_max(first - factors->first, 0) / factors->width * factors->width;
+    const int64_t end = mps_min(first + count - factors->first, factors->members);
+    return mps_lu_factors_part(factors, begin, end - begin);
+}
+
+/* With one matrix, it is the right-hand sides that fill the lanes. */
+static void spread_columns(const mps_lu_factors *factors, mps_lu_job *job) {
+    
+    const int32_t width = choose_width(factors->plan, factors->dtype, job->units);
+    if (width == 1)
+        return;
+    job->is_shared = true;
+    job->width = width;
+    job->members = job->operand_members = job->units;
+    job->units = job->tiles = mps_ceil_div(job->members, job->width);
+    job->b.member_stride = job->b.column_stride;
+    job->x.member_stride = job->x.column_stride;
+    
+}
+
+mps_status mps_lu_substitute_for(const mps_lu_factors *factors, const mps_lu_systems *systems) {
     mps_lu_plan *plan = factors->plan;
-    const bool transposed = op == MPS_OP_TRANSPOSE || op == MPS_OP_ADJOINT;
+    const mps_view *x = &systems->x->view;
+    const bool transposed = systems->op == MPS_OP_TRANSPOSE || systems->op == MPS_OP_ADJOINT;
     mps_lu_program *program = &plan->substitution[transposed];
-    if (mps_view_count(&x->view) == 0)
+    if (mps_view_count(x) == 0)
         return MPS_SUCCESS;
     if (!program->levels)
         MPS_TRY(mps_lu_write_substitution(plan->context, &plan->shape, transposed, program));
-    mps_lu_job job = job_on(factors, program, x->view.extent[MPS_COLUMNS]);
-    job.b = mps_operand_of(b);
-    job.x = mps_operand_of(x);
+    const mps_lu_factors part = tiles_with(factors, systems->first, x->extent[MPS_MEMBERS]);
+    mps_lu_job job = job_on(&part, program, x->extent[MPS_COLUMNS]);
+    job.origin -= systems->first;
+    job.operand_members = x->extent[MPS_MEMBERS];
+    job.b = mps_operand_of(systems->b);
+    job.x = mps_operand_of(systems->x);
     job.b_rows = plan->order + (transposed ? job.rows : 0);
     job.x_rows = plan->order + (transposed ? 0 : job.rows);
-    job.conjugates = op == MPS_OP_ADJOINT || op == MPS_OP_CONJUGATE;
+    job.conjugates = systems->op == MPS_OP_ADJOINT || systems->op == MPS_OP_CONJUGATE;
+    job.adds = systems->adds;
+    job.status = systems->status;
+    job.pitch = systems->pitch;
+    if (job.members == 1 && job.width == 1 && !job.list && job.origin == 0 && job.pitch <= 1)
+        spread_columns(factors, &job);
     return MPS_IN_WORKSPACE(plan->context, run_substitution(plan->context, factors->dtype, &job));
+}
+
+mps_status mps_lu_substitute(const mps_lu_factors *factors, mps_op op, const mps_vector *b,
+                             const mps_vector *x) {
+    const mps_lu_systems systems = {.op = op, .first = factors->first, .b = b, .x = x};
+    return mps_lu_substitute_for(factors, &systems);
 }

@@ -20,6 +20,10 @@ typedef struct mps_lu_factors {
     int64_t members;
     int32_t width;
     void *data; /* [tile][slot][lane], with the last tile padded */
+    /* Member m here is the matrix's member first + m or, with a list where the context computes,
+     * list[m]. */
+    int64_t first;
+    const int32_t *list;
 } mps_lu_factors;
 
 /* The layout of the factors of so many members, with no data yet. */
@@ -29,12 +33,24 @@ mps_lu_factors mps_lu_factors_describe(mps_lu_plan *plan, mps_dtype dtype, int64
 mps_status mps_lu_factors_create(mps_lu_plan *plan, mps_dtype dtype, int64_t members,
                                  mps_lu_factors *factors);
 
-/* The matrix, in any form, has the plan's pattern and the factors' type and members. */
+/* The matrix, in any form, has the plan's pattern and the factors' type. */
 mps_status mps_lu_factor(const mps_lu_factors *factors, const mps_crs *matrix);
 
 /* x = op(A)^-1 b, for vectors with any strides and number of columns. b may be x, or broadcast. */
 mps_status mps_lu_substitute(const mps_lu_factors *factors, mps_op op, const mps_vector *b,
                              const mps_vector *x);
+
+/* The same for some systems only. */
+typedef struct mps_lu_systems {
+    mps_op op;
+    int64_t first; /* the matrix's member that is member 0 of the vectors */
+    const mps_vector *b, *x;
+    bool adds;             /* x += op(A)^-1 b */
+    const int32_t *status; /* if set, solves those with MPS_RUNNING at [column * pitch + member] */
+    int64_t pitch;
+} mps_lu_systems;
+
+mps_status mps_lu_substitute_for(const mps_lu_factors *factors, const mps_lu_systems *systems);
 
 static inline int64_t mps_lu_member_bytes(const mps_lu_factors *factors) {
     return factors->plan->slots * (int64_t)mps_dtype_size(factors->dtype);
@@ -45,7 +61,9 @@ static inline mps_lu_factors mps_lu_factors_part(const mps_lu_factors *factors, 
                                                  int64_t count) {
     mps_lu_factors part = *factors;
     part.members = count;
-    part.data = (char *)factors->data + first * mps_lu_member_bytes(factors);
+    part.data = factors->data ? (char *)factors->data + first * mps_lu_member_bytes(factors) : NULL;
+    part.first += factors->list ? 0 : first;
+    part.list = factors->list ? factors->list + first : NULL;
     return part;
 }
 

@@ -21,12 +21,6 @@ typedef struct mps_lu_forecast {
     bool is_singular; /* whatever the values */
 } mps_lu_forecast;
 
-/* det = sign exp(log_modulus) */
-typedef struct mps_log_determinant {
-    mps_complex128 sign;
-    double log_modulus;
-} mps_log_determinant;
-
 /* Whether this build can pivot. */
 bool mps_pivoting_is_built(void);
 

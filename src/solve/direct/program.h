@@ -78,4 +78,10 @@ typedef struct mps_lu_program {
     mps_lu_load total;
 } mps_lu_program;
 
+/* det = sign exp(log_modulus) */
+typedef struct mps_log_determinant {
+    mps_complex128 sign;
+    double log_modulus;
+} mps_log_determinant;
+
 #endif

@@ -69,6 +69,8 @@ KERNEL_INLINE int32_t verdict_on(const mps_tally *tally, int64_t at, mps_toleran
     const double unit = fmax(tally->b_size[at], (double)REAL_MIN);
     const double before = tally->residual[at], now = plain.r == 0 ? 0 : plain.r / plain.b;
     tally->residual[at] = now;
+    tally->backward_error[at] =
+        plain.r == 0 ? 0 : fmax(plain.r / plain.size, scaled.r / scaled.size);
     if (!isfinite(plain.r) || !isfinite(tally->x_size[at]))
         return MPS_MEMBER_NOT_FINITE;
 

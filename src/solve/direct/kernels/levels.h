@@ -16,27 +16,50 @@ enum {
 #endif
 };
 
-/* Worker `index` of `workers`, on `count` members from `member` on. */
+/* Worker `index` of `workers`, on one pack of a unit. */
 typedef struct worker {
     int index, workers;
-    int64_t member, column;
-    int count;
+    int64_t first, column; /* the pack's first member in the factors */
     slots factors, unknowns;
+    int64_t member; /* that of its first live lane in the operands, or -1 if none is live */
+    /* The live lanes, if they lead the pack and are neighbours in the operands too. Otherwise 0, and
+     * copies go lane by lane. */
+    int count;
 } worker;
 
-KERNEL_INLINE worker worker_on(const mps_lu_job *job, int64_t unit, int lane, int width, int index,
-                               int workers) {
-    const int64_t column = unit < job->tiles ? 0 : unit / job->tiles;
-    const int64_t tile = unit - column * job->tiles, member = tile * width + lane;
+/* The member in the operands of one of the factors' members, or -1 if the job leaves it out. */
+KERNEL_INLINE int64_t operand_member(const mps_lu_job *job, int64_t column, int64_t m) {
+    const int64_t member = m < job->members ? job->origin + (job->list ? job->list[m] : m) : -1;
+    if (member < 0 || member >= job->operand_members)
+        return -1;
+    return !job->status || job->status[column * job->pitch + member] == MPS_RUNNING ? member : -1;
+}
+
+KERNEL_INLINE worker worker_on(const mps_lu_job *job, int64_t unit, int lane, int width, bool is_shared, int index, int workers) {
+ const int64_t column = unit < job->tiles ? 0 : unit / job->tiles;
+    const int64_t tile = unit - column * job->tiles;
+    const int lanes = (int)mps_min(width, PACK_LANES);
     scalar *unknowns = (scalar *)job->unknowns;
-    const worker placed = {index,
-                           workers,
-                           member,
-                           column,
-                           (int)mps_min(job->members - member, mps_min(width, PACK_LANES)),
-                           {(scalar *)job->factors + tile * job->slots * width + lane, width},
-                           {unknowns ? unknowns + unit * job->rows * width + lane : NULL, width}};
-    return placed;
+    worker me = {index,
+                 workers,
+                 tile * width + lane,
+                 column,
+                 {(scalar *)job->factors + tile * job->slots * width + lane, width, lanes},
+                 {unknowns ? unknowns + unit * job->rows * width + lane : NULL, width, lanes},
+                 -1,
+                 0};
+    if (is_shared) {
+ const slots shared = {(scalar *)job->factors, 1, 0};
+ me.factors = shared;
+}
+for (int k = 0; k < lanes; k++) {
+        const int64_t member = operand_member(job, column, me.first + k);
+        if (member < 0)
+            continue;
+        me.member = me.member < 0 ? member : me.member;
+        me.count = me.count == k && member == me.member + k ? k + 1 : 0;
+    }
+    return me;
 }
 
 /* Tasks first, first + step, ... before `end`. A GPU's workers take turns, and the host's threads
@@ -107,13 +130,49 @@ KERNEL_INLINE void copy_unknowns(const mps_lu_job *job, const worker *me, bool o
         }
         KERNEL_UNROLL
         for (int k = 0; k < COPIES_AT_ONCE; k++) {
+            if (first + k * mine.step >= mine.end)
+                break;
             const pack copy = pack_conj_if(value[k], job->conjugates);
             if (outward)
-                operand_write(&job->x, at[k], copy);
+                operand_write(&job->x, at[k],
+                              job->adds ? pack_add(operand_read(&job->x, at[k]), copy) : copy);
             else
-                slot_put(me->unknowns, turn_or_first(mine, first, k), copy);
+                slot_put(me->unknowns, first + k * mine.step, copy);
         }
     }
+}
+
+typedef enum copy_kind {
+    COPY_MATRIX,
+    COPY_B,
+    COPY_X
+} copy_kind;
+
+KERNEL_INLINE void copy_pack(const mps_lu_job *job, const worker *me, copy_kind kind) {
+    if (kind == COPY_MATRIX)
+        load_matrix(job, me);
+    else
+        copy_unknowns(job, me, kind == COPY_X);
+}
+
+/* Dead lanes take a live lane's inputs, so that no stray number slows the arithmetic. */
+KERNEL_OUTLINE void copy_lanes(const mps_lu_job *job, worker me, copy_kind kind) {
+    for (int lane = 0; lane < me.unknowns.count; lane++) {
+        const int64_t member = operand_member(job, me.column, me.first + lane);
+        worker one = me;
+        one.member = member < 0 ? me.member : member;
+        one.count = one.factors.count = one.unknowns.count = 1;
+        (kind == COPY_MATRIX ? &one.factors : &one.unknowns)->data += lane;
+        if (member >= 0 || kind != COPY_X)
+            copy_pack(job, &one, kind);
+    }
+}
+
+KERNEL_INLINE void copy_level(const mps_lu_job *job, const worker *me, copy_kind kind) {
+    if (PACK_LANES == 1 || me->count > 0)
+        copy_pack(job, me, kind);
+    else
+        copy_lanes(job, *me, kind);
 }
 
 KERNEL_INLINE void run_sums(const mps_lu_program *program, int32_t level, const worker *me,
@@ -128,7 +187,7 @@ KERNEL_INLINE void eliminate_level(const mps_lu_job *job, int32_t level, const w
                                    bool has_patches) {
     const mps_lu_program *program = &job->program;
     if (level == 0)
-        load_matrix(job, me);
+        copy_level(job, me, COPY_MATRIX);
     if (has_patches) {
         const turns mine =
             turns_of(me, program->levels[level].patch, program->levels[level + 1].patch);
@@ -140,9 +199,9 @@ KERNEL_INLINE void eliminate_level(const mps_lu_job *job, int32_t level, const w
 
 KERNEL_INLINE void substitute_level(const mps_lu_job *job, int32_t level, const worker *me) {
     if (level == 0)
-        copy_unknowns(job, me, false);
+        copy_level(job, me, COPY_B);
     else if (level == job->program.level_count - 1)
-        copy_unknowns(job, me, true);
+        copy_level(job, me, COPY_X);
     else
         run_sums(&job->program, level, me, me->unknowns);
 }

@@ -5,6 +5,7 @@
 #include "crs/values.h"
 #include "mpvector/vector.h"
 #include "solve/direct/program.h"
+#include "solve/task.h"
 
 /* Some levels of a program. A unit is one tile of members, with one column in a substitution. */
 typedef struct mps_lu_job {
@@ -15,6 +16,12 @@ typedef struct mps_lu_job {
     int64_t members, tiles, units;
     void *factors; /* [tile][slot][lane] */
     int64_t slots, rows;
+    bool is_shared; /* a substitution in which one member's factors serve every lane */
+
+    /* Member m of the factors is member origin + list[m], or origin + m, of the operands. Those
+     * that fall outside them are left out. */
+    const int32_t *list;
+    int64_t origin, operand_members;
 
     /* An elimination starts from these. */
     mps_values values;
@@ -25,7 +32,9 @@ typedef struct mps_lu_job {
     mps_operand b, x;
     const int32_t *b_rows, *x_rows;
     void *unknowns; /* [unit][pivot][lane] */
-    bool conjugates;
+    bool conjugates, adds;
+    const int32_t *status; /* if set, only running systems are solved */
+    int64_t pitch;
 } mps_lu_job;
 
 typedef mps_status mps_lu_kernel(mps_context *, const mps_lu_job *);

@@ -2,14 +2,13 @@
 #include "exec/launch.h"
 #include "solve/direct/kernels/levels.h"
 
-KERNEL_INLINE void run_units(const mps_lu_job *shared, int part, int parts, bool eliminates,
-                             int width) {
+KERNEL_INLINE void run_units(const mps_lu_job *shared, int part, int parts, bool eliminates, int width, bool is_shared) {
     const mps_lu_job job = *shared; /* a copy, which no store can alias */
     const int64_t pieces = job.units * job.shares, end = mps_part_begin(pieces, parts, part + 1);
     for (int64_t piece = mps_part_begin(pieces, parts, part); piece < end; piece++) {
         const worker me =
-            worker_on(&job, piece / job.shares, 0, width, (int)(piece % job.shares), job.shares);
-        for (int32_t level = job.first_level; level < job.end_level; level++)
+            worker_on(&job, piece / job.shares, 0, width, is_shared, (int)(piece % job.shares), job.shares);
+        for (int32_t level = job.first_level; level < job.end_level && me.member >= 0; level++)
             if (eliminates)
                 eliminate_level(&job, level, &me, true);
             else
@@ -18,19 +17,23 @@ KERNEL_INLINE void run_units(const mps_lu_job *shared, int part, int parts, bool
 }
 
 static void eliminate_packs(const void *job, int part, int parts) {
-    run_units(job, part, parts, true, PACK_LANES);
+    run_units(job, part, parts, true, PACK_LANES, false);
 }
 
 static void eliminate_singles(const void *job, int part, int parts) {
-    run_units(job, part, parts, true, 1);
+    run_units(job, part, parts, true, 1, false);
 }
 
 static void substitute_packs(const void *job, int part, int parts) {
-    run_units(job, part, parts, false, PACK_LANES);
+    run_units(job, part, parts, false, PACK_LANES, false);
 }
 
 static void substitute_singles(const void *job, int part, int parts) {
-    run_units(job, part, parts, false, 1);
+    run_units(job, part, parts, false, 1, false);
+}
+
+static void substitute_shared(const void *job, int part, int parts) {
+    run_units(job, part, parts, false, PACK_LANES, true);
 }
 
 static mps_status launch(mps_context *context, const char *label, mps_host_body *body,
@@ -47,8 +50,8 @@ static mps_status eliminate(mps_context *context, const mps_lu_job *job) {
 }
 
 static mps_status substitute(mps_context *context, const mps_lu_job *job) {
-    return launch(context, "lu_substitute", job->width > 1 ? substitute_packs : substitute_singles,
-                  job);
+    mps_host_body *in_packs = job->is_shared ? substitute_shared : substitute_packs;
+    return launch(context, "lu_substitute", job->width > 1 ? in_packs : substitute_singles, job);
 }
 
 MPS_KERNEL_TABLE(mps_lu_kernels) = {PACK_LANES, eliminate, substitute};

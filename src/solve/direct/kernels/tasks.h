@@ -28,15 +28,16 @@ enum {
 /* A pack's place in an array [slot][lane]. */
 typedef struct slots {
     scalar *data;
-    int width;
+    int width, count; /* of the array's lanes, and of the pack's; none, if one value fills it */
 } slots;
 
 KERNEL_INLINE pack slot_get(slots array, int64_t slot) {
-    return pack_load(array.data + slot * array.width, array.width);
+    const scalar *from = array.data + slot * array.width;
+    return array.count == 0 ? pack_splat(*from) : pack_load(from, array.count);
 }
 
 KERNEL_INLINE void slot_put(slots array, int64_t slot, pack value) {
-    pack_store(array.data + slot * array.width, value, array.width);
+    pack_store(array.data + slot * array.width, value, array.count);
 }
 
 /* c - a b */
