@@ -11,7 +11,7 @@ from ._matrix import CrsMatrix
 from ._matrix_free import MatrixFree
 from ._operator import Operator
 from ._plan import AssemblyPlan
-from ._result import SolveError, SolveResult, Status
+from ._result import Pivots, SolveError, SolveResult, Status
 from ._solver import Solver, solve
 from ._spgemm import ProductPlan, triple_product
 from ._stack import affine, stack
@@ -21,6 +21,7 @@ __all__ = [
     "CrsMatrix",
     "MatrixFree",
     "Operator",
+    "Pivots",
     "ProductPlan",
     "Progress",
     "SolveError",

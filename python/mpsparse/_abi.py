@@ -52,6 +52,7 @@ MPS_FILE_FIELD_AUTO, MPS_FILE_REAL, MPS_FILE_COMPLEX, MPS_FILE_INTEGER, MPS_FILE
     MPS_FILE_HERMITIAN,
 ) = range(5)
 MPS_SCHEDULE_AUTO, MPS_SCHEDULE_WIDE, MPS_SCHEDULE_RESIDENT = range(3)
+MPS_PIVOTS_SHARED, MPS_PIVOTS_GROUP, MPS_PIVOTS_OWN = range(3)
 (
     MPS_MEMBER_CONVERGED,
     MPS_MEMBER_ROUNDING_LIMIT,
@@ -218,6 +219,8 @@ class mps_solver_options(Structure):
         ("workspace_bytes", c_int64),
         ("preconditioner", mps_linear_map),
         ("monitor", mps_monitor),
+        ("factor_bytes", c_int64),
+        ("discard_factors", c_bool),
     )
 
 
@@ -237,6 +240,8 @@ class mps_solve_options(Structure):
         ("has_guess", c_bool),
         ("active", c_void_p),
         ("keep_preconditioner", c_bool),
+        ("rows", c_void_p),
+        ("row_count", c_int64),
     )
 
 
@@ -253,4 +258,6 @@ class mps_solve_report(Structure):
         ("method", c_int),
         ("precond", c_int),
         ("schedule", c_int),
+        ("pivots", c_void_p),
+        ("repivoted", c_int64),
     )

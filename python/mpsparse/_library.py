@@ -91,6 +91,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
         _out,
     ),
     "mps_solver_destroy": (None, _handle),
+    "mps_solver_log_determinant": (_status, _handle, c_void_p, c_void_p),
     "mps_solver_solve": (
         _status,
         _handle,

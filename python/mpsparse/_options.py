@@ -34,6 +34,8 @@ class Tuning(TypedDict, total=False):
     block_size: int | None
     degree: int | None
     workspace_bytes: int | None
+    factor_bytes: int | None
+    discard_factors: bool
     progress: Monitor | None
 
 
@@ -72,6 +74,8 @@ def solver_options(
         block_size=_as_positive("block_size", tuning.get("block_size")),
         degree=_as_positive("degree", tuning.get("degree")),
         workspace_bytes=_as_positive("workspace_bytes", tuning.get("workspace_bytes"), 2**63 - 1),
+        factor_bytes=_as_positive("factor_bytes", tuning.get("factor_bytes"), 2**63 - 1),
+        discard_factors=bool(tuning.get("discard_factors")),
     )
     if options.rtol == 0 == options.atol:
         raise ValueError("rtol and atol are both 0, which no solve can meet")

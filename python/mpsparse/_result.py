@@ -25,6 +25,14 @@ class Status(IntEnum):
     SKIPPED = abi.MPS_MEMBER_SKIPPED
 
 
+class Pivots(IntEnum):
+    """Whose pivots LU used for a system. Those of other methods count as shared."""
+
+    SHARED = abi.MPS_PIVOTS_SHARED
+    GROUP = abi.MPS_PIVOTS_GROUP
+    OWN = abi.MPS_PIVOTS_OWN
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class SolveResult:
     """The arrays other than `x` have one element for each system: they are (S,) or (S, k).
@@ -35,6 +43,7 @@ class SolveResult:
         status: codes of `Status`.
         iterations: those of all the methods tried.
         residual: the true |b - A x| / |b|.
+        pivots: codes of `Pivots`, which are not zero where LU had to pivot again.
         method, precond, schedule: what was tried first.
         retried: how many systems went on to a sturdier method.
         cancelled: whether the progress callback stopped the solve.
@@ -44,6 +53,7 @@ class SolveResult:
     status: Array
     iterations: Array
     residual: Array
+    pivots: Array
     method: str
     precond: str
     schedule: str
@@ -108,6 +118,7 @@ def result_of(x: Array, report: abi.mps_solve_report, cancelled: bool) -> SolveR
         copy(report.status, np.int32),
         copy(report.iterations, np.int32),
         copy(report.residual, np.float64),
+        copy(report.pivots, np.int32),
         list(METHODS)[report.method],
         list(PRECONDITIONERS)[report.precond],
         list(SCHEDULES)[report.schedule],

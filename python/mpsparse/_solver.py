@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _abi as abi
-from ._arrays import SCALAR_CODES, Array, DType, as_choice, on_host
+from ._arrays import SCALAR_CODES, Array, DType, as_choice, as_chosen, on_host
 from ._callbacks import Callbacks, LinearMap
 from ._context import Handle, context_for
 from ._crs import Crs
@@ -44,6 +44,8 @@ class Solver:
         block_size: the rows in a block of block Jacobi, 4 by default.
         degree: that of the Chebyshev polynomial, 4 by default.
         workspace_bytes: members are solved in groups that need about this much, 4 GiB by default.
+        factor_bytes: the most memory for LU's factors; by default, what is available.
+        discard_factors: True has LU factor a few members at a time in each solve, and keep nothing.
         progress: gets a `Progress` now and then, and cancels the solve by returning False.
     """
 
@@ -114,6 +116,7 @@ class Solver:
         active: ArrayLike | None = None,
         refresh: bool = True,
         check: bool = True,
+        rows: ArrayLike | None = None,
     ) -> SolveResult:
         """Solves each member for its b, which is (n,), (S, n) or (S, n, k). One member broadcasts.
 
@@ -124,6 +127,7 @@ class Solver:
             refresh: False keeps the factors or the preconditioner of A's older values. The answer
                 is still that of the current ones.
             check: False returns the result even if systems failed, instead of raising SolveError.
+            rows: positions or a mask. `x` then holds only these rows, and there can be no `x0`.
         """
         rhs, guess = self._as_operands(b, x0)
         members = max(self._A.shape[0], len(rhs), 1 if guess is None else len(guess))
@@ -134,6 +138,11 @@ class Solver:
             active=None if mask is None else mask.ctypes.data,
             keep_preconditioner=not refresh,
         )
+        if rows is not None:
+            if guess is not None:
+                raise ValueError("x0 cannot be given with rows, since x would hold only those")
+            chosen = as_chosen("row", rows, self._A.shape[1])
+            options.rows, options.row_count = chosen.ctypes.data, len(chosen)
         if guess is None and mask is not None:
             guess = np.zeros((1,) * rhs.ndim, np.float32)
         with self._context.lock:
@@ -148,6 +157,24 @@ class Solver:
         if check and failed:
             raise SolveError(result)
         return result
+
+    def slogdet(self) -> tuple[Array, Array]:
+        """The sign and the log of the modulus of each member's determinant, as NumPy arrays (S,).
+
+        As in `numpy.linalg.slogdet`, a singular member gives 0 and -inf. The method must be "lu".
+        """
+        members, dtype = self._A.shape[0], self._A.dtype
+        signs, logs = np.empty(members, np.complex128), np.empty(members)
+        with self._context.lock:
+            self._context.call(
+                lib.mps_solver_log_determinant,
+                self._handle_for(dtype),
+                signs.ctypes.data,
+                logs.ctypes.data,
+            )
+        if self._op_for("N") in (abi.MPS_OP_ADJOINT, abi.MPS_OP_CONJUGATE):
+            signs = signs.conj()
+        return (signs if dtype.kind == "c" else signs.real).astype(dtype), logs
 
     def _as_operands(self, b: ArrayLike, x0: ArrayLike | None) -> tuple[Array, Array | None]:
         members, rows, _ = self._A.shape
@@ -180,7 +207,8 @@ class Solver:
         handle = self._handle_for(dtype)
         operands = Operands(self._context)
         b_vector = operands.read("b", b, dtype)
-        x_vector = operands.write((members, *b.shape[1:]), dtype, start=guess)
+        rows = options.row_count if options.rows else b.shape[1]
+        x_vector = operands.write((members, rows, *b.shape[2:]), dtype, start=guess)
         report = abi.mps_solve_report()
         status = self._context.call(
             lib.mps_solver_solve, handle, b_vector, x_vector, options, report, allowed=_REPORTED
@@ -209,7 +237,10 @@ def solve(
     maxiter: int | None = None,
     x0: ArrayLike | None = None,
     check: bool = True,
+    rows: ArrayLike | None = None,
     **tuning: Unpack[Tuning],
 ) -> SolveResult:
     """Solves A x = b for every member, once. `Solver` and its `solve` describe the arguments."""
-    return Solver(A, method, precond, rtol, atol, maxiter, **tuning).solve(b, x0, check=check)
+    tuning.setdefault("discard_factors", True)
+    solver = Solver(A, method, precond, rtol, atol, maxiter, **tuning)
+    return solver.solve(b, x0, check=check, rows=rows)
