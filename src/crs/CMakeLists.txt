@@ -29,6 +29,7 @@ mps_add_host_kernels(
   kernels/product_few.c
   kernels/product_host.c
   kernels/product_join.c
+  kernels/product_spread.c
   kernels/product_stored.c
   kernels/spgemm_host.c
   kernels/transfer.c

@@ -46,13 +46,9 @@ static mps_status check_operands(const mps_crs *matrix, mps_op op, const mps_vec
                         matrix->values.members);
     MPS_TRY(mps_vector_check_extent(context, "x", x, MPS_COLUMNS, extent[MPS_COLUMNS], "y has"));
     MPS_TRY(mps_vector_check_extent(context, "x", x, MPS_MEMBERS, extent[MPS_MEMBERS], "y has"));
-    if (matrix->storage->is_borrowed) {
-        const mps_view lent =
-            mps_view_packed(context, matrix->values.data, context->space, matrix->dtype, 2,
-                            (int64_t[]){matrix->values.slots, matrix->values.stored_members});
-        if (mps_view_overlap(&lent, &y->view))
-            return MPS_FAIL(context, MPS_ERROR_ARGUMENT, "y overlaps the matrix's values");
-    }
+    const mps_view lent = mps_crs_exposed(matrix);
+    if (mps_view_overlap(&lent, &y->view))
+        return MPS_FAIL(context, MPS_ERROR_ARGUMENT, "y overlaps the matrix's values");
     return MPS_SUCCESS;
 }
 
@@ -108,41 +104,47 @@ static mps_status broadcast_values(const mps_crs *matrix, int64_t members, mps_v
     return MPS_SUCCESS;
 }
 
-static mps_status prepare_matrix(const mps_crs *matrix, mps_op op, int64_t members,
-                                 mps_product *job, const mps_traversal **traversal) {
-    job->values = matrix->values;
-    if (matrix->values.members != members)
-        MPS_TRY(broadcast_values(matrix, members, &job->values));
-    job->conjugates = op == MPS_OP_ADJOINT || op == MPS_OP_CONJUGATE;
-    mps_walk walk = transposes(op) ? MPS_WALK_COLUMNS : MPS_WALK_ROWS;
-    if (job->values.slot_of) { /* its transpose is itself, or its conjugate */
-        walk = MPS_WALK_HALVES;
-        job->conjugates ^= transposes(op) && job->values.is_hermitian;
+static mps_status sum_and_join(const mps_crs *matrix, mps_walk walk, mps_product *job,
+                               mps_device_config config) {
+    mps_context *context = matrix->context;
+    const int64_t members = job->values.members;
+    const mps_traversal *traversal = NULL;
+    MPS_TRY(mps_graph_traversal(matrix->graph, walk, &traversal));
+    job->runs = traversal->runs;
+    if (traversal->partials) {
+        mps_vector partials;
+        MPS_TRY(mps_vector_take(context, matrix->dtype, traversal->partials, job->columns, members,
+                                &partials));
+        job->partials = mps_operand_of(&partials);
     }
-    MPS_TRY(mps_graph_traversal(matrix->graph, walk, traversal));
-    job->runs = (*traversal)->runs;
+    MPS_TRY(mps_product_kernels_for(context, matrix->dtype)->sum_runs(context, job, config));
+    for (int level = 0; level < traversal->levels; level++) {
+        const int64_t *begin = &traversal->level_begin[level];
+        const mps_lanes joins = {.rows = begin[1] - begin[0], .members = members};
+        job->runs.list = traversal->joins + begin[0];
+        MPS_TRY(mps_join_kernels_for(context, matrix->dtype)->join_partials(context, joins, job));
+    }
     return MPS_SUCCESS;
 }
 
-static mps_status run(mps_context *context, mps_dtype dtype, const mps_traversal *traversal,
-                      mps_product *job, mps_device_config config) {
-    const int64_t members = job->values.members;
-    if (traversal->partials) {
-        mps_vector partials;
-        MPS_TRY(
-            mps_vector_take(context, dtype, traversal->partials, job->columns, members, &partials));
-        job->partials = mps_operand_of(&partials);
+static mps_status multiply(const mps_crs *matrix, mps_op op, mps_product *job,
+                           mps_device_config config) {
+    job->conjugates = op == MPS_OP_ADJOINT || op == MPS_OP_CONJUGATE;
+    if (job->values.slot_of) { /* its transpose is itself, or its conjugate */
+        job->conjugates ^= transposes(op) && job->values.is_hermitian;
+        return sum_and_join(matrix, MPS_WALK_HALVES, job, config);
     }
-    MPS_TRY(mps_product_kernels_for(context, dtype)->sum_runs(context, job, config));
-    for (int level = 0; level < traversal->levels; level++) {
-        const int64_t *begin = &traversal->level_begin[level];
-        job->runs.list = traversal->joins + begin[0];
-        MPS_TRY(mps_join_kernels_for(context, dtype)
-                    ->join_partials(context,
-                                    (mps_lanes){.rows = begin[1] - begin[0], .members = members},
-                                    job));
+    if (!transposes(op))
+        return sum_and_join(matrix, MPS_WALK_ROWS, job, config);
+    const mps_product_kernels *kernels = mps_product_kernels_for(matrix->context, matrix->dtype);
+    if (kernels->spread) {
+        const mps_traversal *rows = NULL;
+        MPS_TRY(mps_graph_traversal(matrix->graph, MPS_WALK_ROWS, &rows));
+        job->runs = rows->runs;
+        if (kernels->spread(matrix->context, job))
+            return MPS_SUCCESS;
     }
-    return MPS_SUCCESS;
+    return sum_and_join(matrix, MPS_WALK_COLUMNS, job, config);
 }
 
 static mps_status apply(const mps_crs *matrix, mps_op op, mps_coefficient alpha, mps_vector x,
@@ -158,12 +160,15 @@ static mps_status apply(const mps_crs *matrix, mps_op op, mps_coefficient alpha,
     job.scales = !mps_factor_equals(&job.alpha, 1) || !mps_factor_equals(&job.beta, 0);
     job.columns = (int32_t)y.view.extent[MPS_COLUMNS];
     job.y = mps_operand_of(&y);
-    if (y.view.extent[MPS_MEMBERS] == 1)
+    job.y_rows = y.view.extent[MPS_ROWS];
+    const int64_t members = y.view.extent[MPS_MEMBERS];
+    if (members == 1)
         job.y.member_stride = 1;
-    const mps_traversal *traversal = NULL;
-    MPS_TRY(prepare_matrix(matrix, op, y.view.extent[MPS_MEMBERS], &job, &traversal));
+    job.values = matrix->values;
+    if (matrix->values.members != members)
+        MPS_TRY(broadcast_values(matrix, members, &job.values));
     MPS_TRY(prepare_x(context, &x, &y, &job));
-    return run(context, matrix->dtype, traversal, &job, config);
+    return multiply(matrix, op, &job, config);
 }
 
 mps_status mps_crs_apply(const mps_crs *matrix, mps_op op, mps_coefficient alpha,
@@ -174,10 +179,7 @@ mps_status mps_crs_apply(const mps_crs *matrix, mps_op op, mps_coefficient alpha
     const mps_device_config chosen = config ? *config : (mps_device_config){0};
     MPS_TRY(check_config(matrix->context, chosen));
     MPS_TRY(check_operands(matrix, op, x, y));
-    const mps_mark mark = mps_workspace_mark(matrix->context);
-    const mps_status status = apply(matrix, op, alpha, *x, beta, *y, chosen);
-    mps_workspace_rewind(matrix->context, mark);
-    return status;
+    return MPS_IN_WORKSPACE(matrix->context, apply(matrix, op, alpha, *x, beta, *y, chosen));
 }
 
 mps_status mps_crs_multiply_with(const mps_crs *matrix, const mps_vector *x, const mps_vector *y,

@@ -100,6 +100,20 @@ static bool scatters(const mps_csr *csr) {
     return 2 * near < samples;
 }
 
+static void describe_pattern(const mps_csr *csr, int64_t longest, mps_runs *runs) {
+    runs->items = csr->entries;
+    runs->scatters = scatters(csr);
+    for (int64_t row = 0; row < csr->rows; row++) {
+        const int64_t begin = csr->row_offsets[row];
+        const int64_t end = csr->row_offsets[row + 1];
+        if (begin == end)
+            continue;
+        runs->longest = (int32_t)mps_max(runs->longest, mps_min(longest, end - begin));
+        runs->below = (int32_t)mps_max(runs->below, row - csr->column_indices[begin]);
+        runs->above = (int32_t)mps_max(runs->above, csr->column_indices[end - 1] - row);
+    }
+}
+
 /* Appends the runs with lengths in [shortest, longest] to `to`, longest first: a counting sort. */
 static mps_run *sort_by_length(const mps_run *from, int64_t count, int shortest, int longest,
                                mps_run *to) {
@@ -137,11 +151,7 @@ static mps_status plan_runs(mps_context *context, const mps_csr *csr, const int3
     run_list runs[1 + MPS_JOIN_LEVELS] = {0};
     made->partials = cut_rows(&rows, targets, longest, runs);
     made->runs.count = runs[0].count;
-    made->runs.items = csr->entries;
-    for (int64_t row = 0; row < rows.count; row++)
-        made->runs.longest =
-            (int32_t)mps_max(made->runs.longest, mps_min(longest, mps_runs_get(&rows, row).length));
-    made->runs.scatters = scatters(csr);
+    describe_pattern(csr, longest, &made->runs);
     if (!made->partials && !targets && !sorts)
         return MPS_SUCCESS;
 

@@ -22,7 +22,8 @@ enum {
 /* What kernels see of a traversal. The arrays are where the context computes. */
 typedef struct mps_runs {
     int64_t count, items;
-    int32_t longest; /* no run has more items */
+    int32_t longest;      /* no run has more items */
+    int32_t below, above; /* how far a row's columns reach to either side of its own number */
     bool scatters;   /* whether a row's columns have little to do with those of the row before */
     bool are_uneven; /* and so sorted by length */
     const mps_run *list;    /* or NULL, if run i is row i ... */

@@ -195,4 +195,4 @@ static mps_status sum_runs(mps_context *context, const mps_product *job, mps_dev
     return mps_cuda_launch(context, "product", kernel.function, shape, &launch);
 }
 
-MPS_KERNEL_TABLE(mps_product_kernels) = {sum_runs};
+MPS_KERNEL_TABLE(mps_product_kernels) = {sum_runs, NULL};

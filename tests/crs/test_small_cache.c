@@ -1,6 +1,6 @@
 /* The product's paths for matrices that outgrow the cache: the clustered row order of symmetric
- * storage, fetching ahead, and the packed copy of x. A context that is told of a small cache takes
- * them on small matrices. */
+ * storage, fetching ahead, spreading a transpose, and the packed copy of x. A context that is told
+ * of a small cache takes them on small matrices. */
 #include "crs/halves.h"
 #include "trial.h"
 
@@ -81,6 +81,33 @@ static void fetching_ahead_changes_no_sum(void) {
     }
 }
 
+/* The host spreads the rows of a large banded matrix, each thread into its own stretch of y. */
+static void a_banded_transpose_is_the_sum_down_the_columns(void) {
+    static const int members[] = {1, 16, 19, 70};
+    random_stream stream = {4};
+    for (int isa = 0; next_isa(&isa);) {
+        context->cache_bytes = 0;
+        for (int k = 0; k < 2 * VARIANTS; k++) {
+            triplets pattern = cube_triplets(SIDE);
+            pattern.columns += k % 3 * 50; /* which no row reaches */
+            const variant *kind = &variants[k / 2];
+            if (is_mirrored_form(kind->form))
+                pattern.columns = pattern.rows;
+            const recipe how = {kind, scalar_types[(k / 2 + isa) % 4], members[k % 4], .terms = 1};
+            ensemble model = random_ensemble(&stream, &pattern, how);
+            free_triplets(&pattern);
+            trial plan = plain_trial(&model);
+            plan.op = k % 2 ? MPS_OP_ADJOINT : MPS_OP_TRANSPOSE;
+            plan.columns = 1 + (k % 3 == 1);
+            OK(mps_context_set_threads(context, 1 + k % 3));
+            run_trial(&stream, &model, &plan, kind->name);
+            if (k / 2 == 0 && !on_gpu())
+                CHECK(!mps_crs_get_info(model.matrix).graph->traversals[MPS_WALK_COLUMNS]);
+            free_ensemble(&model);
+        }
+    }
+}
+
 /* The host packs a tile of x whose rows lie far apart, if that fits its cache. */
 static void a_packed_copy_of_x_changes_no_sum(void) {
     random_stream stream = {3};
@@ -100,6 +127,7 @@ static void a_packed_copy_of_x_changes_no_sum(void) {
 const test_case test_cases[] = {
     TEST_CASE(symmetric_storage_in_clusters_holds_the_same_matrix),
     TEST_CASE(fetching_ahead_changes_no_sum),
+    TEST_CASE(a_banded_transpose_is_the_sum_down_the_columns),
     TEST_CASE(a_packed_copy_of_x_changes_no_sum),
     TEST_END,
 };

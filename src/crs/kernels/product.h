@@ -15,7 +15,7 @@ typedef struct mps_product {
     bool conjugates; /* the matrix's entries */
     bool scales;     /* false if alpha is 1 and beta is 0 */
     int32_t columns;
-    int64_t x_rows;
+    int64_t x_rows, y_rows;
     mps_operand x, y;
     mps_operand partials; /* a row for each partial sum */
     mps_factor alpha, beta;
@@ -24,6 +24,9 @@ typedef struct mps_product {
 /* Hand-written for each device. */
 typedef struct mps_product_kernels {
     mps_status (*sum_runs)(mps_context *, const mps_product *, mps_device_config);
+    /* Optional: the transposed product over the runs of the rows. Returns false, having done
+     * nothing, where summing down the columns is the better way. */
+    bool (*spread)(mps_context *, const mps_product *);
 } mps_product_kernels;
 
 /* One level of joins is a product whose runs are over the partial sums. */

@@ -34,8 +34,11 @@ KERNEL_INLINE void add_terms(const mps_product *job, const block *at, int first,
         if (at->fetches && first == 0) {
             const int64_t later = mps_min(item + ITEMS_AHEAD, job->runs.items - 1);
             const int64_t slot = job->runs.slots ? job->runs.slots[later] : later;
-            __builtin_prefetch((const char *)job->values.data + slot * job->values.terms * (int64_t)(are_real ? sizeof(real) : sizeof(scalar)));
-            fetch_bytes(at->x + job->runs.columns[later] * at->x_stride, packs * SIMD_BYTES);
+            __builtin_prefetch((const char *)job->values.data +
+                               slot * job->values.terms *
+                                   (int64_t)(are_real ? sizeof(real) : sizeof(scalar)));
+            fetch_bytes(at->x + job->runs.columns[later] * at->x_stride, packs * SIMD_BYTES,
+                        FETCH_TO_L1);
         }
         for (int p = 0; p < packs; p++) {
             const pack b = pack_load(x + p * PACK_LANES, lanes_in(p, packs, at->last));
@@ -55,12 +58,13 @@ KERNEL_INLINE void add_terms(const mps_product *job, const block *at, int first,
                                        job->conjugates, sums[k][p], totals[p]);
 }
 
-KERNEL_INLINE void sum_block(const mps_product *shared, const mps_product *job, const block *at, int column, bool are_real,
-                             int packs) {
+KERNEL_INLINE void sum_block(const mps_product *shared, const mps_product *job, const block *at,
+                             int column, bool are_real, int packs) {
     pack totals[BLOCK_PACKS];
     for (int p = 0; p < packs; p++)
         totals[p] = pack_zero();
-    int first = at->run.length > 0 ? 0 : job->values.terms; /* an empty sum is 0, whatever theta is */
+    int first =
+        at->run.length > 0 ? 0 : job->values.terms; /* an empty sum is 0, whatever theta is */
     for (; first + GROUP_TERMS <= job->values.terms; first += GROUP_TERMS)
         add_terms(job, at, first, GROUP_TERMS, are_real, packs, totals);
     if (job->values.terms - first == 3)
@@ -75,7 +79,9 @@ KERNEL_INLINE void sum_block(const mps_product *shared, const mps_product *job, 
 KERNEL_INLINE void sum_tile(const mps_product *shared, const product_tile *tile, bool are_real) {
     const mps_product job = *shared; /* a copy, which no store can alias */
     for (int64_t index = tile->run; index < tile->run_end; index++) {
-        block at = {.run = mps_runs_get(&job.runs, index), .x_stride = tile->x.row_stride, .fetches = tile->is_large};
+        block at = {.run = mps_runs_get(&job.runs, index),
+                    .x_stride = tile->x.row_stride,
+                    .fetches = tile->is_large};
         if (at.fetches)
             fetch_target(&job, tile, index);
         for (int column = 0; column < job.columns; column++)

@@ -2,12 +2,8 @@
 #include "crs/kernels/product_host.h"
 
 enum {
-    /* A run costs about as much as this many of its items. */
-    RUN_COST = 4,
     /* With this many tiles for each thread, one more or less hardly unbalances them. */
     TILES_PER_THREAD = 16,
-    /* A thread's data counts as large from this many of its L2 caches on. */
-    LARGE_CACHES = 4,
     /* Rows of x this far apart, in bytes, crowd into a few cache sets and TLB entries. */
     FAR_STRIDE = 1024
 };
@@ -20,7 +16,8 @@ typedef struct {
     int64_t packed_size;
 } shared_product;
 
-void deliver_scaled(const mps_product *job, int32_t target, int column, int64_t member, const pack *sums, int lanes) {
+void deliver_scaled(const mps_product *job, int32_t target, int column, int64_t member,
+                    const pack *sums, int lanes) {
     for (; lanes >= PACK_LANES; lanes -= PACK_LANES, member += PACK_LANES)
         product_store(job, target, column, member, *sums++, PACK_LANES);
     if (lanes > 0)
@@ -61,7 +58,8 @@ static mps_operand pack_x(const mps_product *job, const product_tile *tile, scal
 static void multiply_part(const void *args, int part, int parts) {
     const shared_product *shared = args;
     const mps_product *job = shared->product;
-    product_tile tile = {.run_end = job->runs.count, .is_large = shared->is_large};
+    product_tile tile = {
+        .run_end = job->runs.count, .is_large = shared->is_large, .cache = cache_for_fetches()};
     int64_t end = job->values.members;
     if (shared->shares_tiles) {
         tile.member = mps_part_begin(shared->tiles, parts, part) * shared->width;
@@ -97,12 +95,9 @@ static int64_t width_of(const mps_values *values) {
 static mps_status sum_runs(mps_context *context, const mps_product *job, mps_device_config config) {
     (void)config;
     const int64_t size = (int64_t)sizeof(scalar);
-    const double bytes = (double)(job->runs.items + RUN_COST * job->runs.count) * job->columns *
-                         (double)(job->values.members * size + size);
-    const int parts = mps_host_parts(context, (int64_t)fmin(bytes, INT32_MAX));
+    const int parts = product_parts(context, job);
     shared_product shared = {.product = job, .width = width_of(&job->values)};
-    const double footprint = job->values.terms ? (double)job->x_rows * job->columns * (double)(job->values.members * size) : bytes;
-    shared.is_large = footprint > (double)(LARGE_CACHES * context->cache_bytes * parts);
+    shared.is_large = product_is_large(context, job, parts);
     shared.tiles = mps_ceil_div(job->values.members, shared.width);
     shared.shares_tiles =
         shared.tiles >= mps_min((int64_t)TILES_PER_THREAD * parts, job->runs.count);
@@ -116,4 +111,4 @@ static mps_status sum_runs(mps_context *context, const mps_product *job, mps_dev
     return MPS_SUCCESS;
 }
 
-MPS_KERNEL_TABLE(mps_product_kernels) = {sum_runs};
+MPS_KERNEL_TABLE(mps_product_kernels) = {sum_runs, spread_rows};

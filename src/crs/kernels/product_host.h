@@ -9,8 +9,27 @@ enum {
     /* How far ahead of the sums memory is fetched: enough to cover its latency, and little enough
      * to stay in the L1 cache. A block of several packs divides the items by their number. */
     ITEMS_AHEAD = 96,
-    RUNS_AHEAD = 4
+    RUNS_AHEAD = 4,
+    /* A run costs about as much as this many of its items. */
+    RUN_COST = 4,
+    /* A thread's data counts as large from this many of its L2 caches on. */
+    LARGE_CACHES = 4
 };
+
+/* Where streamed values are fetched to. Intel's cores keep more misses in flight to their L2 cache
+ * than to their L1, which is worth a fifth of the bandwidth; others do best with the L1. */
+typedef enum fetch_cache {
+    FETCH_TO_L1,
+    FETCH_TO_L2
+} fetch_cache;
+
+static inline fetch_cache cache_for_fetches(void) {
+#ifdef __x86_64__
+    if (__builtin_cpu_is("intel"))
+        return FETCH_TO_L2;
+#endif
+    return FETCH_TO_L1;
+}
 
 typedef struct product_tile {
     int64_t run, run_end;
@@ -18,6 +37,7 @@ typedef struct product_tile {
     mps_lane lane;
     mps_operand x; /* from the tile's first member on */
     bool is_large; /* too large for the cache, so that fetching ahead pays */
+    fetch_cache cache;
 } product_tile;
 
 /* The compile-time shape of a loop over stored values. */
@@ -35,10 +55,12 @@ typedef struct storage {
                          : function(job, tile, (storage){false, false}))
 
 #define deliver_scaled MPS_VARIANT(mps_deliver_scaled)
+#define spread_rows MPS_VARIANT(mps_spread_rows)
 #define multiply_few MPS_VARIANT(mps_multiply_few)
 #define multiply_stored MPS_VARIANT(mps_multiply_stored)
 #define multiply_affine MPS_VARIANT(mps_multiply_affine)
 
+bool spread_rows(mps_context *context, const mps_product *job);
 void multiply_few(const mps_product *job, const product_tile *tile);
 void multiply_stored(const mps_product *job, const product_tile *tile);
 void multiply_affine(const mps_product *job, const product_tile *tile);
@@ -69,9 +91,30 @@ KERNEL_INLINE void deliver(const mps_product *shared, const mps_product *job, in
     deliver_scaled(shared, target, column, member, spilled, (packs - 1) * PACK_LANES + last);
 }
 
-KERNEL_INLINE void fetch_bytes(const void *from, int bytes) {
-    for (int at = 0; at < bytes; at += MPS_CACHE_LINE)
-        __builtin_prefetch((const char *)from + at);
+KERNEL_INLINE void fetch_bytes(const void *from, int bytes, fetch_cache cache) {
+    if (cache == FETCH_TO_L2)
+        for (int at = 0; at < bytes; at += MPS_CACHE_LINE)
+            __builtin_prefetch((const char *)from + at, 0, 2);
+    else
+        for (int at = 0; at < bytes; at += MPS_CACHE_LINE)
+            __builtin_prefetch((const char *)from + at);
+}
+
+/* About how many bytes pass through the sums. */
+static inline double product_bytes(const mps_product *job) {
+    return (double)(job->runs.items + RUN_COST * job->runs.count) * job->columns *
+           (job->values.members + 1.0) * sizeof(scalar);
+}
+
+static inline int product_parts(const mps_context *context, const mps_product *job) {
+    return mps_host_parts(context, (int64_t)fmin(product_bytes(job), INT32_MAX));
+}
+
+static inline bool product_is_large(const mps_context *context, const mps_product *job, int parts) {
+    const double x_bytes =
+        (double)job->x_rows * job->columns * job->values.members * sizeof(scalar);
+    return (job->values.terms ? x_bytes : product_bytes(job)) >
+           (double)(LARGE_CACHES * context->cache_bytes * parts);
 }
 
 /* Starts fetching the row of y that a later run will write. */

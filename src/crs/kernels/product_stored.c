@@ -14,6 +14,7 @@ enum {
 typedef struct {
     const char *values, *x;
     int64_t slot_bytes, x_bytes;
+    fetch_cache cache;
 } block;
 
 KERNEL_INLINE pack load_values(const char *from, storage kind, int index, int count) {
@@ -26,9 +27,10 @@ KERNEL_INLINE void fetch_ahead(const mps_runs *runs, const block *at, storage ki
     const int64_t later = mps_min(item + ITEMS_AHEAD / packs, runs->items - 1);
     const char *a =
         at->values + (kind.is_mapped ? mps_slot_in(runs->slots[later]) : later) * at->slot_bytes;
-    fetch_bytes(a, packs * PACK_LANES * (int)(kind.is_narrow ? sizeof(narrow) : sizeof(scalar)));
+    fetch_bytes(a, packs * PACK_LANES * (int)(kind.is_narrow ? sizeof(narrow) : sizeof(scalar)),
+                at->cache);
     if (runs->scatters)
-        fetch_bytes(at->x + runs->columns[later] * at->x_bytes, packs * SIMD_BYTES);
+        fetch_bytes(at->x + runs->columns[later] * at->x_bytes, packs * SIMD_BYTES, FETCH_TO_L1);
 }
 
 /* Sums a run for `packs` packs, the last of which has `last` lanes. */
@@ -65,11 +67,12 @@ KERNEL_INLINE void sum_tile(const mps_product *shared, const product_tile *share
             fetch_target(&job, &tile, index);
         for (int column = 0; column < job.columns; column++)
             for (int offset = 0; offset < tile.lane.count; offset += BLOCK_LANES) {
-                const block at = {
-                    (const char *)job.values.data + (tile.lane.offset + offset) * size,
-                    (const char *)((const scalar *)tile.x.data + column * tile.x.column_stride +
-                                   offset),
-                    tile.lane.stride * size, tile.x.row_stride * (int64_t)sizeof(scalar)};
+                const block at = {(const char *)job.values.data +
+                                      (tile.lane.offset + offset) * size,
+                                  (const char *)((const scalar *)tile.x.data +
+                                                 column * tile.x.column_stride + offset),
+                                  tile.lane.stride * size,
+                                  tile.x.row_stride * (int64_t)sizeof(scalar), tile.cache};
                 pack sums[BLOCK_PACKS];
                 if (rest_packs == 0 || offset < whole) {
                     sum_block(&job, &at, run, kind, tile.is_large, BLOCK_PACKS, PACK_LANES, sums);
