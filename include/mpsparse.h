@@ -13,6 +13,7 @@
 #include <mpsparse/members.h>
 #include <mpsparse/memory.h>
 #include <mpsparse/mp.h>
+#include <mpsparse/multigrid.h>
 #include <mpsparse/operations.h>
 #include <mpsparse/parallel.h>
 #include <mpsparse/plan.h>

@@ -9,6 +9,7 @@
 #ifndef MPSPARSE_SOLVER_H
 #define MPSPARSE_SOLVER_H
 
+#include <mpsparse/multigrid.h>
 #include <mpsparse/product.h>
 
 typedef struct mps_solver mps_solver;
@@ -28,6 +29,7 @@ typedef enum mps_precond {
     MPS_PRECOND_JACOBI,
     MPS_PRECOND_BLOCK_JACOBI,
     MPS_PRECOND_CHEBYSHEV, /* a polynomial in the Jacobi-scaled matrix, for definite members */
+    MPS_PRECOND_AMG,       /* smoothed aggregation, for elliptic problems; see multigrid.h */
     MPS_PRECOND_CALLBACK,
     MPS_PRECOND_ILU0, /* in the natural order, without pivoting */
 } mps_precond;
@@ -99,6 +101,7 @@ typedef struct mps_solver_options {
     /* Members are solved in groups whose scratch memory stays near this: 4 GiB. A group is never
      * less than one tile of members. */
     int64_t workspace_bytes;
+    mps_amg_options amg;
     mps_linear_map preconditioner; /* the inverse of M. If set, `precond` is AUTO or CALLBACK. */
     mps_monitor monitor;
     /* LU keeps every member's factors if they fit in this: by default half of the host's memory, or

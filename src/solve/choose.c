@@ -1,4 +1,5 @@
 /* The choices of "auto": the first method and preconditioner, and the resorts after a failure. */
+#include "solve/amg/amg.h"
 #include "solve/direct/forecast.h"
 #include "solve/kernels/judge.h"
 
@@ -48,6 +49,16 @@ static mps_method choose_krylov(const mps_solver *solver, const census *counts) 
     return 2 * counts->zero_diagonal > solver->members ? MPS_METHOD_GMRES : MPS_METHOD_BICGSTAB;
 }
 
+static mps_status prefer_multigrid(mps_solver *solver, mps_choice *choice) {
+    if (choice->method != MPS_METHOD_CG || choice->precond != MPS_PRECOND_AUTO || !solver->matrix ||
+        solver->options.schedule == MPS_SCHEDULE_RESIDENT)
+        return MPS_SUCCESS;
+    bool suits = false;
+    MPS_TRY(mps_amg_suits(solver, &suits));
+    choice->precond = suits ? MPS_PRECOND_AMG : MPS_PRECOND_AUTO;
+    return MPS_SUCCESS;
+}
+
 mps_status mps_solver_choose(mps_solver *solver) {
     mps_choice choice = {solver->options.method, solver->options.precond};
     /* A user's map need be neither Hermitian nor, as a preconditioner, the same every time. */
@@ -58,12 +69,15 @@ mps_status mps_solver_choose(mps_solver *solver) {
         census counts;
         MPS_TRY(take_census(solver, &counts));
         choice.method = choose_krylov(solver, &counts);
+        MPS_TRY(prefer_multigrid(solver, &choice));
         bool is_direct = false;
         if (choice.precond == MPS_PRECOND_AUTO && solver->options.schedule == MPS_SCHEDULE_AUTO)
             MPS_TRY(mps_lu_install_if_cheaper(solver, 2 * counts.zero_diagonal > solver->members,
                                               &is_direct));
         if (is_direct)
             return MPS_SUCCESS;
+    } else {
+        MPS_TRY(prefer_multigrid(solver, &choice));
     }
     if (choice.precond == MPS_PRECOND_AUTO)
         choice.precond = solver->matrix ? MPS_PRECOND_JACOBI : MPS_PRECOND_NONE;

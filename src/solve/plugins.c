@@ -2,7 +2,7 @@
 #include "solve/solver.h"
 
 extern const mps_plugin mps_cg, mps_bicgstab, mps_gmres;
-extern const mps_plugin mps_jacobi, mps_block_jacobi, mps_chebyshev;
+extern const mps_plugin mps_jacobi, mps_block_jacobi, mps_chebyshev, mps_amg;
 extern const mps_plugin mps_lu_method, mps_ilu0;
 
 static const mps_plugin identity = {.name = "none"};
@@ -28,6 +28,7 @@ static const mps_plugin *const preconds[] = {
     [MPS_PRECOND_JACOBI] = &mps_jacobi,
     [MPS_PRECOND_BLOCK_JACOBI] = &mps_block_jacobi,
     [MPS_PRECOND_CHEBYSHEV] = &mps_chebyshev,
+    [MPS_PRECOND_AMG] = &mps_amg,
     [MPS_PRECOND_CALLBACK] = &callback,
     [MPS_PRECOND_ILU0] = &mps_ilu0,
 };

@@ -135,6 +135,23 @@ static mps_status attempt(mps_solver *solver, const mps_vector *b, const mps_vec
     return report->failed ? kernels->settle(context, shape, &job) : MPS_SUCCESS;
 }
 
+/* Lets the preconditioner find that it has gone stale. The failures have spoilt any guess. */
+static mps_status review(mps_solver *solver, const mps_vector *b, const mps_vector *x,
+                         int64_t first, mps_solve_options how, mps_solve_report *report) {
+    const mps_part precond = solver->precond;
+    if (!precond.plugin->review(precond.state, report))
+        return MPS_SUCCESS;
+    solver->is_refreshed = false;
+    if (!report->failed)
+        return MPS_SUCCESS;
+    bool is_stale = false;
+    how.has_guess = false;
+    MPS_TRY(mps_solver_prepare(solver, false, &is_stale));
+    MPS_TRY(attempt(solver, b, x, first, &how, is_stale, report));
+    precond.plugin->review(precond.state, report);
+    return MPS_SUCCESS;
+}
+
 static mps_status name_first_failure(mps_context *context, const mps_solve_report *report) {
     int64_t first = 0;
     while (!mps_member_has_failed(report->status[first]))
@@ -161,6 +178,8 @@ static mps_status solve_packed(mps_solver *solver, const mps_vector *b, const mp
         records->pivots[system] = MPS_PIVOTS_SHARED;
     }
     MPS_TRY(attempt(solver, b, x, first, how, is_stale, report));
+    if (!is_stale && !solver->is_cancelled && solver->precond.plugin->review)
+        MPS_TRY(review(solver, b, x, first, *how, report));
     report->repivoted = method == MPS_METHOD_LU ? count_repivoted(records, systems) : 0;
     report->schedule = solver->schedule;
     if (!report->failed || solver->is_cancelled || solver->options.method != MPS_METHOD_AUTO)

@@ -1,5 +1,6 @@
 /* A solver's life: its options, the parts that it installs, and their refresh. */
 #include "exec/backend.h"
+#include "solve/amg/amg.h"
 #include "solve/krylov/jagged.h"
 #include "solve/records.h"
 #include <math.h>
@@ -12,7 +13,7 @@ enum {
     MOST_DEGREE = 1 << 10
 };
 
-static mps_status check_count(mps_context *context, const char *name, int64_t count, int64_t most) {
+mps_status mps_check_option(mps_context *context, const char *name, int64_t count, int64_t most) {
     if (count < 0 || count > most)
         return MPS_FAIL(context, count < 0 ? MPS_ERROR_ARGUMENT : MPS_ERROR_LIMIT,
                         "%s is %" PRId64 "; it must be from 1 to %" PRId64 ", or 0 for the default",
@@ -64,12 +65,12 @@ static mps_status complete_options(mps_solver *solver) {
     MPS_TRY(check_parts(solver));
     MPS_TRY(check_tolerance(context, "rtol", options->rtol));
     MPS_TRY(check_tolerance(context, "atol", options->atol));
-    MPS_TRY(check_count(context, "max_iterations", options->max_iterations, INT64_MAX));
-    MPS_TRY(check_count(context, "restart", options->restart, MOST_RESTART));
-    MPS_TRY(check_count(context, "block_size", options->block_size, MOST_BLOCK_SIZE));
-    MPS_TRY(check_count(context, "degree", options->degree, MOST_DEGREE));
-    MPS_TRY(check_count(context, "workspace_bytes", options->workspace_bytes, INT64_MAX));
-    MPS_TRY(check_count(context, "factor_bytes", options->factor_bytes, INT64_MAX));
+    MPS_TRY(mps_check_option(context, "max_iterations", options->max_iterations, INT64_MAX));
+    MPS_TRY(mps_check_option(context, "restart", options->restart, MOST_RESTART));
+    MPS_TRY(mps_check_option(context, "block_size", options->block_size, MOST_BLOCK_SIZE));
+    MPS_TRY(mps_check_option(context, "degree", options->degree, MOST_DEGREE));
+    MPS_TRY(mps_check_option(context, "workspace_bytes", options->workspace_bytes, INT64_MAX));
+    MPS_TRY(mps_check_option(context, "factor_bytes", options->factor_bytes, INT64_MAX));
     if (options->rtol == 0 && options->atol == 0)
         options->rtol = mps_is_double(solver->dtype) ? 1e-8 : 1e-4;
     if (!options->max_iterations)
@@ -96,6 +97,8 @@ static mps_status create(mps_solver draft, mps_crs *matrix, const mps_solver_opt
     made->matrix = NULL;
     mps_status status =
         MPS_ALLOCATE_ZEROED(context, "solver", MPS_SPACE_DEFAULT, draft.members, &made->faults);
+    if (status == MPS_SUCCESS)
+        status = mps_amg_adopt_options(made);
     if (status == MPS_SUCCESS && matrix)
         status = mps_crs_range(matrix, 0, draft.members, &made->matrix);
     if (status == MPS_SUCCESS)
@@ -172,6 +175,7 @@ void mps_solver_destroy(mps_solver *solver) {
     mps_jagged_destroy(context, solver->layouts[1]);
     mps_memory_free(context, solver->joined);
     mps_memory_free(context, solver->faults);
+    mps_view_destroy(&solver->near_null_space);
     mps_crs_destroy(solver->matrix);
     mps_memory_free(context, solver);
 }

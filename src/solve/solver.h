@@ -36,6 +36,9 @@ typedef struct mps_plugin {
 
     /* A preconditioner. */
     mps_status (*apply)(mps_solver *solver, void *state, const mps_application *application);
+    /* Hears how each solve on refreshed values went. Returns true to ask for a further refresh, as
+     * the analysis has gone stale; a solve with failures is then run again. */
+    bool (*review)(void *state, const mps_solve_report *report);
     /* A diagonal one gives this instead, and the Krylov steps multiply by it as they go: the
      * inverse, as rows x 1 x members. With neither hook, it is the identity. */
     const mps_vector *(*diagonal)(const void *state);
@@ -60,6 +63,7 @@ typedef struct mps_rows {
 struct mps_solver {
     mps_context *context;
     mps_solver_options options; /* checked, with the defaults filled in; AUTO stays AUTO */
+    mps_view near_null_space;   /* what options.amg points to */
     mps_dtype dtype;
     int64_t rows, members;
     mps_crs *matrix;                  /* NULL for an operator with no approximation */
@@ -84,6 +88,9 @@ struct mps_solver {
 };
 
 MPS_BEGIN_C
+
+/* Checks an option that counts something, for which 0 means the default. */
+mps_status mps_check_option(mps_context *context, const char *name, int64_t count, int64_t most);
 
 /* NULL for AUTO, and past the last value. */
 const mps_plugin *mps_method_plugin(mps_method method);

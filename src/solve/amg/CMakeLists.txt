@@ -1,9 +1,11 @@
 mps_add_sources(
   ../spectrum.c
   aggregate.c
+  amg.c
   coarsen.c
   cycle.c
   hierarchy.c
+  options.c
   places.c
   tentative.c
 )

@@ -10,7 +10,8 @@
 
 enum {
     FREE = -1,
-    LEFT_OUT = -2
+    LEFT_OUT = -2,
+    MOST_RIVALS = 15
 };
 
 typedef struct {
@@ -110,19 +111,28 @@ static void found_aggregate(const aggregation *job, int64_t root) {
             job->made->of_node[csr->column_indices[entry]] = aggregate;
 }
 
-/* The aggregate of a node's strongest neighbour that has one, or FREE. */
+/* The aggregate to which a node is coupled most in all, or FREE. Only so many rivals are weighed. */
 static int32_t nearest_aggregate(const aggregation *job, int64_t node) {
     const mps_csr *csr = &job->nodes.csr;
-    int32_t nearest = FREE;
-    float strongest = 0;
+    int32_t rivals[MOST_RIVALS + 1] = {FREE};
+    float totals[MOST_RIVALS + 1] = {0};
+    int count = 1;
+    int best = 0;
     for (int64_t entry = csr->row_offsets[node]; entry < csr->row_offsets[node + 1]; entry++) {
         const int32_t aggregate = job->made->of_node[csr->column_indices[entry]];
-        if (aggregate >= 0 && job->nodes.weights[entry] > strongest) {
-            strongest = job->nodes.weights[entry];
-            nearest = aggregate;
-        }
+        if (aggregate < 0)
+            continue;
+        int rival = 1;
+        while (rival < count && rivals[rival] != aggregate)
+            rival++;
+        if (rival > MOST_RIVALS)
+            continue;
+        count += rival == count;
+        rivals[rival] = aggregate;
+        totals[rival] += job->nodes.weights[entry] > 0 ? job->nodes.weights[entry] : 0;
+        best = totals[rival] > totals[best] ? rival : best;
     }
-    return nearest;
+    return rivals[best];
 }
 
 mps_status mps_aggregate(mps_context *context, const mps_couplings *couplings,

@@ -4,7 +4,6 @@
 #include "exec/copy.h"
 #include "solve/direct/analysis.h"
 #include "solve/spectrum.h"
-#include <math.h>
 
 /* The factored level's diagonal grows by this share, so that a singular one, as of a pure Neumann
  * problem, does not amplify the cycle's rounding errors without bound. */
@@ -14,7 +13,7 @@ typedef struct {
     mps_hierarchy *hierarchy;
     mps_null_space *null_space; /* NULL if the shape stays */
     mps_crs exact;              /* the current level's A, unscaled and in full precision */
-    /* Workspace for the coarse ones, which take turns. */
+    /* Workspace for the coarse ones and their scales, which take turns. */
     void *rooms[2];
     int64_t room_sizes[2];
 } descent;
@@ -49,8 +48,9 @@ static mps_status add_level(mps_hierarchy *hierarchy, mps_graph *graph) {
                                      .form = hierarchy->form,
                                      .label = "multigrid level"};
     MPS_TRY(mps_crs_create_blank(graph, members, &options, &level->matrix));
-    MPS_TRY(mps_vector_create(context, "level scale", type, graph->host.rows, 1, members,
-                              &level->scale));
+    if (hierarchy->count == 1)
+        MPS_TRY(mps_vector_create(context, "level scale", type, graph->host.rows, 1, members,
+                                  &level->scale));
     MPS_TRY(mps_vector_create(context, "level phase", type, 1, 1, members, &level->phase));
     return mps_vector_create(context, "level bound", type, 1, 1, members, &level->bound);
 }
@@ -91,6 +91,28 @@ static mps_status factor_level(mps_hierarchy *hierarchy, const mps_crs *matrix) 
     return mps_lu_factor(factors, matrix);
 }
 
+/* Finds room for a coarse level's exact matrix and its scale. */
+static mps_status take_room(descent *walk, int index, mps_crs *exact) {
+    mps_hierarchy *hierarchy = walk->hierarchy;
+    mps_context *context = hierarchy->context;
+    mps_amg_level *level = &hierarchy->levels[index];
+    const int64_t extent[] = {mps_level_rows(level), 1, hierarchy->members};
+    const size_t size = mps_dtype_size(hierarchy->dtype);
+    const int64_t values = level->matrix->values.slots * hierarchy->members;
+    const int64_t total = values + extent[0] * hierarchy->members;
+    void **room = &walk->rooms[index % 2];
+    if (total > walk->room_sizes[index % 2]) {
+        MPS_TRY(mps_workspace_take(context, context->space, total, size, room));
+        walk->room_sizes[index % 2] = total;
+    }
+    *exact = *level->matrix;
+    exact->dtype = hierarchy->dtype;
+    exact->values.data = *room;
+    level->scale.view = mps_view_packed(context, (char *)*room + (size_t)values * size,
+                                        context->space, hierarchy->cycle_type, 3, extent);
+    return MPS_SUCCESS;
+}
+
 /* Computes a level's P, and moves on to P^H A P. P is rounded first, so the product is exact. */
 static mps_status descend(descent *walk, int index) {
     const mps_hierarchy *hierarchy = walk->hierarchy;
@@ -102,16 +124,10 @@ static mps_status descend(descent *walk, int index) {
                 ->interpolate(context, mps_crs_lanes(&walk->exact, job.csr.rows), &job));
 
     mps_crs p = *level->prolongator;
-    mps_crs coarse = *level[1].matrix;
-    const int64_t size = coarse.values.slots * hierarchy->members;
-    if (size > walk->room_sizes[index % 2]) {
-        MPS_TRY(mps_workspace_take(context, context->space, size, mps_dtype_size(hierarchy->dtype),
-                                   &walk->rooms[index % 2]));
-        walk->room_sizes[index % 2] = size;
-    }
-    p.dtype = coarse.dtype = hierarchy->dtype;
+    mps_crs coarse;
+    p.dtype = hierarchy->dtype;
     p.values = job.p;
-    coarse.values.data = walk->rooms[index % 2];
+    MPS_TRY(take_room(walk, index + 1, &coarse));
     MPS_TRY(mps_spgemm_run(level->galerkin, NULL, &walk->exact, &p, &coarse));
     walk->exact = coarse;
     return MPS_SUCCESS;
@@ -137,25 +153,14 @@ static mps_status walk_down(descent *walk) {
     }
 }
 
-/* Copies the caller's vectors, each scaled so that its largest part is 1. */
 static mps_status copy_null_space(mps_context *context, const mps_view *given,
                                   mps_null_space *copy) {
-    const int64_t rows = given->extent[0];
     copy->count = (int)given->extent[1];
-    MPS_TRY(MPS_ALLOCATE(context, "near-null space", MPS_SPACE_HOST, rows * copy->count,
+    MPS_TRY(MPS_ALLOCATE(context, "near-null space", MPS_SPACE_HOST, mps_view_count(given),
                          &copy->values));
     const mps_view view =
         mps_view_packed(context, copy->values, MPS_SPACE_HOST, MPS_COMPLEX128, 2, given->extent);
-    MPS_TRY(mps_view_copy_trusted(context, &view, given));
-    for (int vector = 0; vector < copy->count; vector++) {
-        mps_complex128 *values = copy->values + vector;
-        double largest = 0;
-        for (int64_t k = 0; k < rows * copy->count; k += copy->count)
-            largest = fmax(largest, fmax(fabs(values[k].re), fabs(values[k].im)));
-        for (int64_t k = 0; k < rows * copy->count && largest > 0; k += copy->count)
-            values[k] = (mps_complex128){values[k].re / largest, values[k].im / largest};
-    }
-    return MPS_SUCCESS;
+    return mps_view_copy_trusted(context, &view, given);
 }
 
 mps_status mps_hierarchy_build(const mps_crs *matrix, const mps_amg_options *options,
@@ -167,6 +172,7 @@ mps_status mps_hierarchy_build(const mps_crs *matrix, const mps_amg_options *opt
                                 ? matrix->dtype
                                 : mps_scalar_type(mps_is_complex(matrix->dtype), false);
     hierarchy->form = mps_crs_is_self_adjoint(matrix) ? matrix->form : MPS_FORM_GENERAL;
+    hierarchy->has_first_values = true;
     hierarchy->members = matrix->values.members;
     MPS_TRY(mps_vector_create(context, "member sizes", matrix->dtype, 1, 1, hierarchy->members,
                               &hierarchy->inverse_size));
@@ -184,6 +190,7 @@ mps_status mps_hierarchy_build(const mps_crs *matrix, const mps_amg_options *opt
 
 mps_status mps_hierarchy_refresh(mps_hierarchy *hierarchy, const mps_crs *matrix) {
     descent walk = {.hierarchy = hierarchy, .exact = *matrix};
+    hierarchy->has_first_values = false;
     return MPS_IN_WORKSPACE(hierarchy->context, walk_down(&walk));
 }
 

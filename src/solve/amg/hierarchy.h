@@ -20,7 +20,7 @@ MPS_KERNEL_FAMILY(mps_amg_cycle_kernels)
 /* Everything has the cycle's type, except the matrix of a level that is factored. */
 typedef struct mps_amg_level {
     mps_crs *matrix;
-    mps_vector scale;
+    mps_vector scale; /* S. Only the first level keeps it; the others borrow it during set-up. */
     mps_vector phase; /* the unit number that turns a member's diagonal positive */
     mps_vector bound; /* on the spectral radius */
     /* All but the last level have these. */
@@ -36,6 +36,7 @@ typedef struct mps_hierarchy {
     mps_form form;
     int64_t members;
     mps_vector inverse_size; /* 1 / g */
+    bool has_first_values;   /* those that the shape was built from */
     int count;
     mps_amg_level levels[MPS_AMG_MAX_LEVELS];
     bool is_factored; /* the last level; else it is only smoothed */

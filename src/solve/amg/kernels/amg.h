@@ -20,6 +20,7 @@ typedef struct mps_amg_setup {
     mps_interpolation interpolation;
     mps_csr p_csr;
     mps_values p;
+    mps_operand balanced;
 } mps_amg_setup;
 
 typedef mps_status mps_amg_setup_step(mps_context *, mps_step, const mps_amg_setup *);
@@ -28,6 +29,8 @@ typedef mps_status mps_amg_setup_loop(mps_context *, mps_lanes, const mps_amg_se
 /* All run over rows. */
 typedef struct mps_amg_setup_kernels {
     /* In the matrix's type. */
+    /* Counts in `balanced` the rows that add up to almost nothing, out of a scattered sample. */
+    mps_amg_setup_step *survey;
     mps_amg_setup_step *find_size;
     mps_amg_setup_loop *find_scale;
     mps_amg_setup_step *equilibrate; /* `scaled`, the phase and Gershgorin's bound */

@@ -14,6 +14,9 @@ enum {
  */
 #define LEAST_SHARE (SCALAR_IS_DOUBLE ? 1e-60 : 1e-36)
 
+/* Rows that add up to this share of their diagonal take Jacobi's CG about as long as multigrid. */
+#define BALANCE 0.02
+
 /* A walk along a row for one pack of members is a pattern that no hardware prefetcher sees. */
 KERNEL_INLINE void fetch_ahead(const mps_amg_setup *job, const mps_values *values, int64_t entry,
                                int64_t member) {
@@ -32,6 +35,25 @@ KERNEL_OUTLINE pack diagonal_of(const mps_amg_setup *job, step_at at) {
     const int64_t entry = mps_csr_find(&job->csr, at.row, at.row);
     return entry < 0 ? pack_zero() : entry_load(&job->a, entry, at.member, at.count);
 }
+
+KERNEL_INLINE void survey_body(const mps_amg_setup *job, step_at at, const pack *factors STEP_UNUSED,
+                               const pack *loaded STEP_UNUSED, pack *terms) {
+    /* Multiples of the golden ratio spread evenly, and in step with no grid. */
+    at.row = (int64_t)(((uint32_t)at.row * UINT32_C(0x9E3779B9) * (uint64_t)job->csr.rows) >> 32);
+    const int64_t begin = job->csr.row_offsets[at.row];
+    const int64_t end = job->csr.row_offsets[at.row + 1];
+    pack sum = pack_zero();
+    for (int64_t entry = begin; entry < end; entry++)
+        sum = pack_add(sum, entry_load(&job->a, entry, at.member, at.count));
+    const pack allowed = pack_mul(pack_magnitude(diagonal_of(job, at)), pack_real((real)BALANCE));
+    terms[0] = pack_select(pack_less(pack_magnitude(sum), allowed), pack_real(1), pack_zero());
+}
+
+KERNEL_INLINE void survey_end(const mps_amg_setup *job, step_at at, const pack *totals) {
+    operand_write(&job->balanced, at, totals[0]);
+}
+MPS_STEP_KERNEL(amg_survey, mps_amg_setup, step_no_begin, step_no_load, survey_body, survey_end,
+                .factors = 0, .loads = 0, .sums = 1, .maxima = 0)
 
 KERNEL_INLINE void size_body(const mps_amg_setup *job, step_at at, const pack *factors STEP_UNUSED,
                              const pack *loaded STEP_UNUSED, pack *terms) {
@@ -193,5 +215,5 @@ KERNEL_INLINE void amg_scale_prolongator_body(const mps_amg_setup *job, int64_t 
 }
 MPS_LANES_KERNEL(amg_scale_prolongator, mps_amg_setup)
 
-MPS_KERNEL_TABLE(mps_amg_setup_kernels) = {amg_size,        amg_scale, amg_equilibrate,
+MPS_KERNEL_TABLE(mps_amg_setup_kernels) = {amg_survey, amg_size,        amg_scale, amg_equilibrate,
                                            amg_interpolate, amg_weigh, amg_scale_prolongator};
