@@ -3,6 +3,7 @@
 Members come first in a shape, as in `numpy.linalg`. Results have their members innermost.
 """
 
+from ._amg import AmgOptions, AmgSummary
 from ._archive import load, save
 from ._callbacks import Progress
 from ._context import free_workspace, get_num_threads, set_num_threads
@@ -17,6 +18,8 @@ from ._spgemm import ProductPlan, triple_product
 from ._stack import affine, stack
 
 __all__ = [
+    "AmgOptions",
+    "AmgSummary",
     "AssemblyPlan",
     "CrsMatrix",
     "MatrixFree",

@@ -16,6 +16,7 @@ from ctypes import (
 
 MPS_MAX_COUNT = 2**31 - 1
 MPS_MAX_RANK = 4
+MPS_AMG_MAX_LEVELS = 20
 
 (
     MPS_SUCCESS,
@@ -41,6 +42,7 @@ MPS_INDEX_32, MPS_INDEX_64 = range(2)
 MPS_FORM_GENERAL, MPS_FORM_SYMMETRIC, MPS_FORM_HERMITIAN, MPS_FORM_AFFINE = range(4)
 MPS_ORDER_INPUTS, MPS_ORDER_ENTRIES = range(2)
 MPS_OP_NONE, MPS_OP_TRANSPOSE, MPS_OP_ADJOINT, MPS_OP_CONJUGATE = range(4)
+MPS_SMOOTHER_CHEBYSHEV, MPS_SMOOTHER_JACOBI = range(2)
 MPS_PLAN_REPLACE, MPS_PLAN_ADD = range(2)
 MPS_FILE_FORMAT_AUTO, MPS_FILE_COORDINATE, MPS_FILE_ARRAY = range(3)
 MPS_FILE_FIELD_AUTO, MPS_FILE_REAL, MPS_FILE_COMPLEX, MPS_FILE_INTEGER, MPS_FILE_PATTERN = range(5)
@@ -205,6 +207,36 @@ class mps_monitor(Structure):
     _fields_ = (("proceed", Proceed), ("state", c_void_p))
 
 
+class mps_amg_options(Structure):
+    _fields_ = (
+        ("smoother", c_int),
+        ("sweeps", c_int),
+        ("strength", c_double),
+        ("coarse_rows", c_int64),
+        ("max_levels", c_int),
+        ("block_size", c_int),
+        ("near_null_space", c_void_p),
+        ("full_precision", c_bool),
+    )
+
+
+class mps_amg_level_info(Structure):
+    _fields_ = (("rows", c_int64), ("entries", c_int64), ("prolongator_entries", c_int64))
+
+
+class mps_amg_summary(Structure):
+    _fields_ = (
+        ("levels", c_int),
+        ("level", mps_amg_level_info * MPS_AMG_MAX_LEVELS),
+        ("operator_complexity", c_double),
+        ("grid_complexity", c_double),
+        ("is_factored", c_bool),
+        ("bytes", c_int64),
+        ("builds", c_int64),
+        ("refreshes", c_int64),
+    )
+
+
 class mps_solver_options(Structure):
     _fields_ = (
         ("method", c_int),
@@ -217,6 +249,7 @@ class mps_solver_options(Structure):
         ("block_size", c_int),
         ("degree", c_int),
         ("workspace_bytes", c_int64),
+        ("amg", mps_amg_options),
         ("preconditioner", mps_linear_map),
         ("monitor", mps_monitor),
         ("factor_bytes", c_int64),

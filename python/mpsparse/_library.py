@@ -90,6 +90,8 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
         _solver_options,
         _out,
     ),
+    "mps_solver_get_amg_summary": (abi.mps_amg_summary, _handle),
+    "mps_solver_rebuild_amg": (None, _handle),
     "mps_solver_destroy": (None, _handle),
     "mps_solver_log_determinant": (_status, _handle, c_void_p, c_void_p),
     "mps_solver_solve": (

@@ -6,6 +6,7 @@ from itertools import count, takewhile
 from typing import TypedDict
 
 from . import _abi as abi
+from ._amg import AmgOptions, amg_options
 from ._arrays import DType, as_choice, as_count
 from ._callbacks import LinearMap, Monitor
 from ._library import lib
@@ -33,6 +34,7 @@ class Tuning(TypedDict, total=False):
     restart: int | None
     block_size: int | None
     degree: int | None
+    amg: AmgOptions | None
     workspace_bytes: int | None
     factor_bytes: int | None
     discard_factors: bool
@@ -77,6 +79,8 @@ def solver_options(
         factor_bytes=_as_positive("factor_bytes", tuning.get("factor_bytes"), 2**63 - 1),
         discard_factors=bool(tuning.get("discard_factors")),
     )
+    if (amg := tuning.get("amg")) is not None:
+        options.amg, options.kept_alive = amg_options(amg)
     if options.rtol == 0 == options.atol:
         raise ValueError("rtol and atol are both 0, which no solve can meet")
     if isinstance(precond, str):

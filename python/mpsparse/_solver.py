@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _abi as abi
+from ._amg import AmgSummary, summary_of
 from ._arrays import SCALAR_CODES, Array, DType, as_choice, as_chosen, on_host
 from ._callbacks import Callbacks, LinearMap
 from ._context import Handle, context_for
@@ -43,6 +44,7 @@ class Solver:
         restart: the vectors in GMRES's basis, 30 by default.
         block_size: the rows in a block of block Jacobi, 4 by default.
         degree: that of the Chebyshev polynomial, 4 by default.
+        amg: an `AmgOptions`, for when the preconditioner is "amg".
         workspace_bytes: members are solved in groups that need about this much, 4 GiB by default.
         factor_bytes: the most memory for LU's factors; by default, what is available.
         discard_factors: True has LU factor a few members at a time in each solve, and keep nothing.
@@ -175,6 +177,18 @@ class Solver:
         if self._op_for("N") in (abi.MPS_OP_ADJOINT, abi.MPS_OP_CONJUGATE):
             signs = signs.conj()
         return (signs if dtype.kind == "c" else signs.real).astype(dtype), logs
+
+    def amg_summary(self) -> AmgSummary | None:
+        """The multigrid hierarchy, or None unless a solve has built one."""
+        with self._context.lock:
+            found = [lib.mps_solver_get_amg_summary(each) for _, each in self._handles.values()]
+        return next(filter(None, map(summary_of, found)), None)
+
+    def rebuild_amg(self) -> None:
+        """Makes the next solve build the hierarchy's shape anew, and not only its values."""
+        with self._context.lock:
+            for _, handle in self._handles.values():
+                lib.mps_solver_rebuild_amg(handle)
 
     def _as_operands(self, b: ArrayLike, x0: ArrayLike | None) -> tuple[Array, Array | None]:
         members, rows, _ = self._A.shape

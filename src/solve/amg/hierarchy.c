@@ -7,7 +7,7 @@
 
 /* The factored level's diagonal grows by this share, so that a singular one, as of a pure Neumann
  * problem, does not amplify the cycle's rounding errors without bound. */
-static const double DOUBLE_SHIFT = 1e-11, SINGLE_SHIFT = 1e-6;
+static const double DOUBLE_SHIFT = 1e-8, SINGLE_SHIFT = 1e-6;
 
 typedef struct {
     mps_hierarchy *hierarchy;
