@@ -116,6 +116,7 @@ static mps_status read_members(const mps_crs *matrix, const mps_view *array) {
 mps_status mps_crs_read_slots(const mps_crs *matrix, int64_t first, const mps_vector *slots) {
     mps_transfer job = {.values = matrix->values, .array = mps_operand_of(slots), .first = first};
     job.values.slot_of = NULL;
+    job.scatter.count = slots->view.extent[MPS_ROWS];
     return mps_transfer_kernels_for(matrix->context, matrix->dtype)
         ->read(matrix->context, mps_crs_lanes(matrix, slots->view.extent[MPS_ROWS]), &job);
 }

@@ -17,6 +17,7 @@ typedef struct {
     mps_copy copy;
     int outer_bits, inner_bits; /* a block holds 2^outer_bits x 2^inner_bits = BLOCK elements */
     int64_t blocks;
+    int64_t planes; /* that advance together, since they share sectors as member tiles do */
     /* This launch's first block. A loop over blocks in the kernel would have every element's
      * offsets hoisted out of it, into 120 registers. */
     int64_t first;
@@ -46,9 +47,12 @@ static __global__ void __launch_bounds__(THREADS) copy_kernel(const blocked_copy
     __shared__ element turned[BLOCK + BLOCK / MPS_WARP];
     __shared__ mps_copy_block found;
     const mps_copy *copy = &job.copy;
-    const int64_t index = job.first + blockIdx.x;
-    if (threadIdx.x == 0)
+    if (threadIdx.x == 0) {
+        int64_t index = job.first + blockIdx.x;
+        if (job.planes > 1)
+            index = index % job.planes * (job.blocks / job.planes) + index / job.planes;
         found = mps_copy_find_block(copy, 1 << job.outer_bits, 1 << job.inner_bits, index);
+    }
     __syncthreads();
     const mps_copy_block block = found;
 
@@ -129,12 +133,20 @@ static const void *kernel_for(const mps_copy *copy) {
     }
 }
 
-mps_status mps_cuda_copy_strided(mps_context *context, const mps_copy *copy) {
+mps_status mps_cuda_copy_strided(mps_context *context, const mps_copy *given) {
+    mps_copy roomy = *given;
+    const mps_copy *copy = &roomy;
+    /* A plane too small to fill a block takes the next axis as its rows, if that is longer. */
+    if (!copy->transposes &&
+        copy->extent[MPS_COPY_OUTER] * copy->extent[MPS_COPY_INNER] < 4 * BLOCK &&
+        copy->extent[1] > copy->extent[MPS_COPY_OUTER])
+        mps_copy_swap_axes(&roomy, 1, MPS_COPY_OUTER);
     const int64_t outer = mps_power_of_two(copy->extent[MPS_COPY_OUTER]);
     const int64_t widest = copy->transposes ? mps_max(RUN, BLOCK / outer) : BLOCK;
     const int inner = (int)mps_min(mps_power_of_two(copy->extent[MPS_COPY_INNER]), widest);
     blocked_copy job = {*copy, __builtin_ctz(BLOCK / inner), __builtin_ctz(inner),
-                        mps_copy_count_blocks(copy, BLOCK / inner, inner)};
+                        mps_copy_count_blocks(copy, BLOCK / inner, inner),
+                        copy->transposes ? 1 : copy->extent[1]};
     if (context->serial)
         return mps_cuda_launch(context, "deep copy", (const void *)serial_copy_kernel, {1, 1, 0},
                                &job);

@@ -9,10 +9,13 @@ enum {
     STAGE_BYTES = 32 << 20
 };
 
-static void swap(int64_t *values, int a, int b) {
-    const int64_t value = values[a];
-    values[a] = values[b];
-    values[b] = value;
+void mps_copy_swap_axes(mps_copy *copy, int a, int b) {
+    int64_t *const arrays[] = {copy->extent, copy->to_step, copy->from_step};
+    for (int k = 0; k < 3; k++) {
+        const int64_t value = arrays[k][a];
+        arrays[k][a] = arrays[k][b];
+        arrays[k][b] = value;
+    }
 }
 
 /* Brings the axis along which the source runs fastest into the plane. */
@@ -23,11 +26,8 @@ static void choose_plane(mps_copy *copy) {
             llabs(copy->from_step[axis]) < llabs(copy->from_step[fastest]))
             fastest = axis;
     copy->transposes = fastest != MPS_COPY_INNER;
-    if (copy->transposes) {
-        swap(copy->extent, fastest, MPS_COPY_OUTER);
-        swap(copy->to_step, fastest, MPS_COPY_OUTER);
-        swap(copy->from_step, fastest, MPS_COPY_OUTER);
-    }
+    if (copy->transposes)
+        mps_copy_swap_axes(copy, fastest, MPS_COPY_OUTER);
 }
 
 /* Orders the axes as the destination's, and merges neighbours that both views run straight across.

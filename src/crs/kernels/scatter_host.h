@@ -183,9 +183,9 @@ KERNEL_INLINE bool rows_mirror(const scalar *a, const scalar *b, int lanes, bool
     return !mask_any(mask_not(equal));
 }
 
-KERNEL_OUTLINE void check_closely(const mps_transfer *job, int64_t slot, int64_t first, int lanes) {
+static void check_closely(const mps_transfer *job, int64_t slot, int64_t first, int lanes) {
     for (int lane = 0; lane < lanes; lane += PACK_LANES)
-        check_mirrors_body(job, slot, first + lane, (int)mps_min(PACK_LANES, lanes - lane));
+        check_pair(job, slot, first + lane, (int)mps_min(PACK_LANES, lanes - lane));
 }
 
 /* Each entry is one input, and neither of a pair need be there. */
@@ -242,7 +242,7 @@ static mps_status scatter_on_host(mps_context *context, mps_lanes shape, const m
 
 static mps_status check_on_host(mps_context *context, mps_lanes shape, const mps_transfer *job) {
     if (!has_members_innermost(shape, job) || job->scatter.sources.offsets)
-        return check_mirrors(context, shape, job);
+        return check_pairs(context, shape, job);
     return launch_rows(context, "check_mirrors", check_part, shape, job);
 }
 
