@@ -7,15 +7,18 @@
 
 enum {
     THREADS = 256,
-    PER_THREAD = 8, /* loads in flight for each thread */
-    BLOCK = THREADS * PER_THREAD,
     /* The least run of elements, on each side of a transposition, that fills a warp. */
     RUN = MPS_WARP
 };
 
+/* The loads in flight for each thread. They must hide the time that it takes to find the block. */
+static __host__ __device__ constexpr int per_thread(size_t element_bytes) {
+    return element_bytes <= sizeof(float) ? 16 : 8;
+}
+
 typedef struct {
     mps_copy copy;
-    int outer_bits, inner_bits; /* a block holds 2^outer_bits x 2^inner_bits = BLOCK elements */
+    int outer_bits, inner_bits; /* a block holds 2^outer_bits x 2^inner_bits elements */
     int64_t blocks;
     int64_t planes; /* that advance together, since they share sectors as member tiles do */
     /* This launch's first block. A loop over blocks in the kernel would have every element's
@@ -44,7 +47,8 @@ static __device__ int64_t offset_of(const int64_t *step, int2 place) {
 template <typename element, typename source = element>
 static __global__ void __launch_bounds__(THREADS) copy_kernel(const blocked_copy job) {
     constexpr bool converts = std::is_void_v<source>;
-    __shared__ element turned[BLOCK + BLOCK / MPS_WARP];
+    constexpr int loads = per_thread(sizeof(element));
+    __shared__ element turned[loads * (THREADS + THREADS / MPS_WARP)];
     __shared__ mps_copy_block found;
     const mps_copy *copy = &job.copy;
     if (threadIdx.x == 0) {
@@ -56,9 +60,9 @@ static __global__ void __launch_bounds__(THREADS) copy_kernel(const blocked_copy
     __syncthreads();
     const mps_copy_block block = found;
 
-    element values[PER_THREAD] = {};
+    element values[loads] = {};
 #pragma unroll
-    for (int k = 0; k < PER_THREAD; k++) {
+    for (int k = 0; k < loads; k++) {
         const int2 place = place_of(&job, k * THREADS + threadIdx.x, copy->transposes);
         if (place.x >= block.outer || place.y >= block.inner)
             continue;
@@ -70,11 +74,11 @@ static __global__ void __launch_bounds__(THREADS) copy_kernel(const blocked_copy
     }
     if (copy->transposes)
 #pragma unroll
-        for (int k = 0; k < PER_THREAD; k++)
+        for (int k = 0; k < loads; k++)
             turned[shared_index(&job, place_of(&job, k * THREADS + threadIdx.x, true))] = values[k];
     __syncthreads();
 #pragma unroll
-    for (int k = 0; k < PER_THREAD; k++) {
+    for (int k = 0; k < loads; k++) {
         const int2 place = place_of(&job, k * THREADS + threadIdx.x, false);
         if (place.x >= block.outer || place.y >= block.inner)
             continue;
@@ -110,50 +114,52 @@ static bool is_aligned(const mps_copy *copy, size_t bytes) {
     return ((uintptr_t)copy->to | (uintptr_t)copy->from) % bytes == 0;
 }
 
-static const void *kernel_for(const mps_copy *copy) {
+typedef struct {
+    const void *function;
+    int block; /* elements */
+} copier;
+
+template <typename element, typename source = element> static copier copier_of() {
+    return {(const void *)copy_kernel<element, source>, THREADS * per_thread(sizeof(element))};
+}
+
+static copier copier_for(const mps_copy *copy) {
     if (copy->to_type == MPS_FLOAT32 && copy->from_type == MPS_FLOAT64)
-        return (const void *)copy_kernel<float, double>;
+        return copier_of<float, double>();
     if (copy->to_type == MPS_FLOAT64 && copy->from_type == MPS_FLOAT32)
-        return (const void *)copy_kernel<double, float>;
+        return copier_of<double, float>();
     if (copy->to_type != copy->from_type)
-        return (const void *)copy_kernel<mps_complex128, void>;
+        return copier_of<mps_complex128, void>();
     if (copy->to_type == MPS_COMPLEX128 && is_aligned(copy, sizeof(double2)))
-        return (const void *)copy_kernel<double2>;
+        return copier_of<double2>();
     if (copy->to_type == MPS_COMPLEX64 && !is_aligned(copy, sizeof(uint64_t)))
-        return (const void *)copy_kernel<mps_complex64>;
+        return copier_of<mps_complex64>();
     switch (mps_dtype_size(copy->to_type)) {
     case 1:
-        return (const void *)copy_kernel<uint8_t>;
+        return copier_of<uint8_t>();
     case 4:
-        return (const void *)copy_kernel<uint32_t>;
+        return copier_of<uint32_t>();
     case 8:
-        return (const void *)copy_kernel<uint64_t>;
+        return copier_of<uint64_t>();
     default:
-        return (const void *)copy_kernel<mps_complex128>;
+        return copier_of<mps_complex128>();
     }
 }
 
-mps_status mps_cuda_copy_strided(mps_context *context, const mps_copy *given) {
-    mps_copy roomy = *given;
-    const mps_copy *copy = &roomy;
-    /* A plane too small to fill a block takes the next axis as its rows, if that is longer. */
-    if (!copy->transposes &&
-        copy->extent[MPS_COPY_OUTER] * copy->extent[MPS_COPY_INNER] < 4 * BLOCK &&
-        copy->extent[1] > copy->extent[MPS_COPY_OUTER])
-        mps_copy_swap_axes(&roomy, 1, MPS_COPY_OUTER);
+mps_status mps_cuda_copy_strided(mps_context *context, const mps_copy *copy) {
+    const copier kernel = copier_for(copy);
     const int64_t outer = mps_power_of_two(copy->extent[MPS_COPY_OUTER]);
-    const int64_t widest = copy->transposes ? mps_max(RUN, BLOCK / outer) : BLOCK;
+    const int64_t widest = copy->transposes ? mps_max(RUN, kernel.block / outer) : kernel.block;
     const int inner = (int)mps_min(mps_power_of_two(copy->extent[MPS_COPY_INNER]), widest);
-    blocked_copy job = {*copy, __builtin_ctz(BLOCK / inner), __builtin_ctz(inner),
-                        mps_copy_count_blocks(copy, BLOCK / inner, inner),
+    blocked_copy job = {*copy, __builtin_ctz(kernel.block / inner), __builtin_ctz(inner),
+                        mps_copy_count_blocks(copy, kernel.block / inner, inner),
                         copy->transposes ? 1 : copy->extent[1]};
     if (context->serial)
         return mps_cuda_launch(context, "deep copy", (const void *)serial_copy_kernel, {1, 1, 0},
                                &job);
     for (; job.first < job.blocks; job.first += MPS_MAX_GRID_X) {
         const unsigned blocks = (unsigned)mps_min(job.blocks - job.first, MPS_MAX_GRID_X);
-        MPS_TRY(
-            mps_cuda_launch(context, "deep copy", kernel_for(copy), {blocks, THREADS, 0}, &job));
+        MPS_TRY(mps_cuda_launch(context, "deep copy", kernel.function, {blocks, THREADS, 0}, &job));
     }
     return MPS_SUCCESS;
 }

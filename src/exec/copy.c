@@ -4,12 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Pieces of this size cross the bus at its full speed, and bound the workspace. */
 enum {
-    STAGE_BYTES = 32 << 20
+    /* Pieces of this size cross the bus at its full speed, and bound the workspace. */
+    STAGE_BYTES = 32 << 20,
+    /* A plane of fewer elements leaves its blocks part empty. */
+    SMALL_PLANE = 8192
 };
 
-void mps_copy_swap_axes(mps_copy *copy, int a, int b) {
+static void swap_axes(mps_copy *copy, int a, int b) {
     int64_t *const arrays[] = {copy->extent, copy->to_step, copy->from_step};
     for (int k = 0; k < 3; k++) {
         const int64_t value = arrays[k][a];
@@ -18,7 +20,8 @@ void mps_copy_swap_axes(mps_copy *copy, int a, int b) {
     }
 }
 
-/* Brings the axis along which the source runs fastest into the plane. */
+/* Brings the axis along which the source runs fastest into the plane or, if it is there already and
+ * the plane is small, a longer axis. */
 static void choose_plane(mps_copy *copy) {
     int fastest = MPS_COPY_INNER;
     for (int axis = MPS_COPY_OUTER; axis >= 0; axis--)
@@ -27,7 +30,10 @@ static void choose_plane(mps_copy *copy) {
             fastest = axis;
     copy->transposes = fastest != MPS_COPY_INNER;
     if (copy->transposes)
-        mps_copy_swap_axes(copy, fastest, MPS_COPY_OUTER);
+        swap_axes(copy, fastest, MPS_COPY_OUTER);
+    else if (copy->extent[MPS_COPY_OUTER] * copy->extent[MPS_COPY_INNER] < SMALL_PLANE &&
+             copy->extent[1] > copy->extent[MPS_COPY_OUTER])
+        swap_axes(copy, 1, MPS_COPY_OUTER);
 }
 
 /* Orders the axes as the destination's, and merges neighbours that both views run straight across.

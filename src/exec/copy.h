@@ -79,8 +79,6 @@ MPS_INLINE void mps_scalar_write(void *to, mps_dtype dtype, mps_complex128 value
 
 MPS_BEGIN_C
 
-void mps_copy_swap_axes(mps_copy *copy, int a, int b);
-
 /* mps_view_copy for views that are known to be valid and to agree. */
 mps_status mps_view_copy_trusted(mps_context *context, const mps_view *to, const mps_view *from);
 

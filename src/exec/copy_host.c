@@ -71,12 +71,16 @@ MPS_INLINE void copy_rows(const blocked_copy *job, mps_copy_block block, convers
     const int64_t from_row = copy->from_step[MPS_COPY_OUTER];
     const int64_t last = block.inner - VECTOR_BYTES / to_size;
     const bool short_rows = block.inner * to_size <= SHORT_ROW;
-    const int64_t next = (job->planes > 1 ? job->outer : INTERLEAVED_ROWS) * from_row;
+    const int64_t ahead = job->planes > 1 ? job->outer : INTERLEAVED_ROWS;
     for (int i = 0; i < block.outer; i++) {
         char *to = block.to + i * to_row;
         const char *from = block.from + i * from_row;
         if (short_rows)
-            prefetch(from, job->planes > 2 ? copy->from_step[1] : next, block.inner * from_size);
+            prefetch(from, job->planes > FEW_LINES ? copy->from_step[1] : ahead * from_row,
+                     block.inner * from_size);
+        if (short_rows && !streams)
+            prefetch(to, job->planes > FEW_LINES ? copy->to_step[1] : ahead * to_row,
+                     block.inner * to_size);
 #pragma GCC unroll 4
         for (int64_t j = 0; j < last; j += VECTOR_BYTES / to_size)
             put(to + j * to_size, load(from + j * from_size, types), streams);
@@ -218,10 +222,11 @@ mps_status mps_host_copy_strided(mps_context *context, const mps_copy *copy) {
         (int)mps_min(copy->extent[MPS_COPY_INNER], copy->transposes ? TRANSPOSED_LINES : BLOCK);
     job.outer = (int)mps_min(copy->extent[MPS_COPY_OUTER],
                              mps_power_of_two(BLOCK / job.inner)); /* whole lines */
-    /* Planes that interleave in the source, as member tiles do, advance together. */
+    /* Planes that interleave on either side, as member tiles do, advance together. */
     if (!copy->transposes && copy->extent[1] > 1 &&
         copy->extent[MPS_COPY_OUTER] > INTERLEAVED_ROWS &&
-        llabs(copy->from_step[1]) < llabs(copy->from_step[MPS_COPY_OUTER])) {
+        (llabs(copy->from_step[1]) < llabs(copy->from_step[MPS_COPY_OUTER]) ||
+         llabs(copy->to_step[1]) < llabs(copy->to_step[MPS_COPY_OUTER]))) {
         job.planes = copy->extent[1];
         job.copy.extent[1] = 1;
         job.outer = (int)mps_min(job.outer, INTERLEAVED_ROWS);

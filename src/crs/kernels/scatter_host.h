@@ -39,8 +39,9 @@ KERNEL_INLINE void fetch_ahead(const scalar *row, int lanes) {
     const int bytes = lanes * (int)sizeof(scalar);
     for (int byte = 0; byte < bytes; byte += MPS_CACHE_LINE)
         __builtin_prefetch((const char *)row + byte);
-    if (lanes > 1) /* the row need not start on a line */
-        __builtin_prefetch(row + lanes - 1);
+    /* The row need not start on a line, and a masked load waits for all the lines that it spans. */
+    if (lanes > 1)
+        pack_prefetch(row, (lanes > FEW_LANES ? mps_max(lanes, PACK_LANES) : lanes) - 1);
 }
 
 /* What `to` is to hold after one sum, of the sources from `begin` to `end`. */
