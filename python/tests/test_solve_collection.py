@@ -10,9 +10,6 @@ from scipy import sparse
 from scipy.sparse import csgraph, linalg
 
 import mpsparse as mps
-from mpsparse._options import METHODS
-
-needs_lu = pytest.mark.skipif("lu" not in METHODS, reason="only a direct method solves these")
 
 
 @pytest.fixture
@@ -34,7 +31,6 @@ def condition_of(matrix):
     return linalg.norm(matrix, 1) * linalg.onenormest(inverse, t=1)
 
 
-@needs_lu
 @pytest.mark.parametrize("method", ["auto", "lu"])
 def test_every_well_posed_file_is_solved(device, matrix_file, method):
     matrix = mps.mmread(matrix_file, device=device)
@@ -48,7 +44,6 @@ def test_every_well_posed_file_is_solved(device, matrix_file, method):
         assert_allclose(x, 1, atol=1e-3)
 
 
-@needs_lu
 def test_two_power_grids_are_one_ensemble(device, folder):
     matrix = mps.mmread(*sorted(folder.glob("matrix_ACTIVSg200*.mtx")), device=device)
     b = [mps.mmread(path)[0].toarray()[:, 0] for path in sorted(folder.glob("rhs_ACTIVSg200*.mtx"))]
