@@ -12,7 +12,10 @@ enum {
     STAGE_BYTES = 256 << 20,
     /* The most that a constructor leaves in the workspace. */
     SMALL_STAGE_BYTES = 4 << 20,
-    TILES_AT_ONCE = 8
+    /* The members that a kernel takes together, from an array with them innermost or outermost.
+     * More columns write longer runs of the matrix, but read shorter ones. */
+    TILES_AT_ONCE = 8,
+    COLUMNS_AT_ONCE = 8
 };
 
 static mps_status check_values(const mps_crs *matrix, const mps_view *values, int64_t expected,
@@ -121,14 +124,21 @@ mps_status mps_crs_read_slots(const mps_crs *matrix, int64_t first, const mps_ve
         ->read(matrix->context, mps_crs_lanes(matrix, slots->view.extent[MPS_ROWS]), &job);
 }
 
-/* A loop over several tiles at once, which reads long runs of a caller's rows. */
-static mps_lanes across_tiles(const mps_crs *matrix, int64_t rows) {
-    return (mps_lanes){rows, matrix->values.members, (int64_t)TILES_AT_ONCE * matrix->values.width};
+static bool has_members_outermost(const mps_transfer *job) {
+    return job->values.members > 1 &&
+           llabs(job->array.member_stride) > llabs(job->array.row_stride);
+}
+
+/* A loop that reads long runs of a caller's array, along its rows or else down its columns. */
+static mps_lanes along_array(const mps_transfer *job, int64_t rows) {
+    const int64_t tiles = (int64_t)TILES_AT_ONCE * job->values.width;
+    return (mps_lanes){rows, job->values.members,
+                       has_members_outermost(job) ? COLUMNS_AT_ONCE : tiles};
 }
 
 static mps_status write_sums(const mps_crs *matrix, const mps_transfer *job) {
     return mps_transfer_kernels_for(matrix->context, matrix->dtype)
-        ->write(matrix->context, across_tiles(matrix, job->scatter.count), job);
+        ->write(matrix->context, along_array(job, job->scatter.count), job);
 }
 
 static mps_status report_mismatch(const mps_crs *matrix, int64_t slot, int64_t member) {
@@ -156,7 +166,7 @@ static mps_status check_mirrors(const mps_crs *matrix, mps_transfer job, int64_t
     MPS_TRY(mps_memory_copy(context, job.mismatch, context->space, &mismatch, MPS_SPACE_HOST,
                             sizeof mismatch));
     MPS_TRY(mps_transfer_kernels_for(context, matrix->dtype)
-                ->check_mirrors(context, across_tiles(matrix, matrix->values.slots), &job));
+                ->check_mirrors(context, along_array(&job, matrix->values.slots), &job));
     MPS_TRY(mps_memory_copy(context, &mismatch, MPS_SPACE_HOST, job.mismatch, context->space,
                             sizeof mismatch));
     if (mismatch == INT64_MAX)
@@ -217,9 +227,10 @@ static mps_status run_pass_in_groups(const mps_crs *matrix, const origin *from,
     return MPS_SUCCESS;
 }
 
-/* Whether the members are so far apart that it pays to transpose the array before gathering it. */
-static bool is_worth_turning(const mps_view *array) {
-    return array->extent[1] > 1 && llabs(array->stride[1]) > llabs(array->stride[0]);
+/* The host gathers from members outermost so slowly that it pays to transpose them first. */
+static bool is_worth_turning(const mps_crs *matrix, const mps_view *array) {
+    const mps_transfer job = transfer_of(matrix, array);
+    return !mps_on_gpu(matrix->context) && has_members_outermost(&job);
 }
 
 /* Writes all members of `matrix`, which errors number from `first`. */
@@ -231,7 +242,8 @@ static mps_status write_members(const mps_crs *matrix, const origin *from, int64
         !halved || from->plan ||
         (from->are_inputs && from->graph->halves->is_triangle && !matrix->values.is_hermitian);
     int passes = trusted ? WRITE : CHECK | WRITE;
-    if (from->array && kernels_can_use(matrix, from->array) && !is_worth_turning(from->array))
+    if (from->array && kernels_can_use(matrix, from->array) &&
+        !is_worth_turning(matrix, from->array))
         return run_pass(matrix, from, from->array, passes, first);
 
     mps_view stage;
