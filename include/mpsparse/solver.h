@@ -82,10 +82,14 @@ typedef struct mps_progress {
     int64_t systems;    /* ... columns x members */
 } mps_progress;
 
-/* Called now and then while a Krylov method iterates. Returning false cancels the solve. */
+/* Called now and then while a Krylov method iterates. Returning false cancels the solve.
+ *
+ * With no `interval` it is called at every look at the residuals, so "auto" takes the wide
+ * schedule. With one, the schedule stays free, and a shorter solve never calls it. */
 typedef struct mps_monitor {
     bool (*proceed)(void *state, const mps_progress *progress);
     void *state;
+    double interval; /* the least seconds before each call */
 } mps_monitor;
 
 /* The zero value means the defaults. */

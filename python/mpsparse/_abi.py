@@ -12,6 +12,7 @@ from ctypes import (
     c_int64,
     c_uint64,
     c_void_p,
+    py_object,
 )
 
 MPS_MAX_COUNT = 2**31 - 1
@@ -196,7 +197,7 @@ class mps_progress(Structure):
 
 
 Apply = CFUNCTYPE(c_int, c_void_p, c_int, c_int64, POINTER(mps_view), POINTER(mps_view))
-Proceed = CFUNCTYPE(c_bool, c_void_p, POINTER(mps_progress))
+Proceed = CFUNCTYPE(c_bool, py_object, POINTER(mps_progress))
 
 
 class mps_linear_map(Structure):
@@ -204,7 +205,7 @@ class mps_linear_map(Structure):
 
 
 class mps_monitor(Structure):
-    _fields_ = (("proceed", Proceed), ("state", c_void_p))
+    _fields_ = (("proceed", Proceed), ("state", py_object), ("interval", c_double))
 
 
 class mps_amg_options(Structure):

@@ -1,7 +1,8 @@
 """The caller's functions as C callbacks. An exception in one ends the solve, which raises it."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Generator
+from types import GeneratorType
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,6 +23,33 @@ class Progress(NamedTuple):
 
 LinearMap = Callable[[Array, slice, str], ArrayLike]
 Monitor = Callable[[Progress], object]
+T = TypeVar("T")
+
+# Less answers Ctrl-C sooner, but each call may have to wait for the GIL.
+_SECONDS_BETWEEN_CALLS = 0.1
+_SEND = abi.Proceed(GeneratorType.send)
+
+
+class Bar:
+    """A tqdm bar of finished systems for each solve that lasts long enough to report."""
+
+    def __init__(self) -> None:
+        from tqdm.auto import tqdm
+
+        self._open = tqdm
+        self._shown: Any = None
+
+    def __call__(self, now: Progress) -> None:
+        if self._shown is None:
+            self._shown = self._open(total=now.systems, unit="system")
+        self._shown.n = now.systems - now.unfinished
+        self._shown.set_postfix_str(f"iteration {now.iterations}" if now.iterations else "")
+
+    def close(self, is_complete: bool) -> None:
+        shown, self._shown = self._shown, None
+        if shown is not None:
+            shown.n = shown.total if is_complete else shown.n
+            shown.close()
 
 
 class Callbacks:
@@ -32,42 +60,69 @@ class Callbacks:
         self._members = members
         self.trans = "N"  # as the caller gave it for this solve
         self.conjugates = False  # whether C is solving the conjugate of the caller's system
+        self.bar: Bar | None = None
         self._error: BaseException | None = None
 
-    def raise_any_error(self) -> None:
+    def finish(self, is_complete: bool) -> None:
+        """Ends a solve, with the exception of any callback that failed."""
+        if self.bar:
+            self.bar.close(is_complete)
         if self._error is not None:
             try:
                 raise self._error
             finally:
                 self._error = None
 
-    def _succeeds(self, work: Callable[[], object]) -> bool:
-        """Runs `work`, unless an earlier callback failed. ctypes would swallow its exception."""
-        try:
-            return self._error is None and work() is not False
-        except BaseException as error:
-            self._error = error
-            return False
+    def _server(self, work: Callable[[Any], T], failure: T) -> Generator[T, Any, None]:
+        """Answers each request with `work`, or with `failure` once a callback has failed.
 
-    def monitor(self, function: Monitor) -> abi.mps_monitor:
-        if not callable(function):
-            raise TypeError(f"progress must be a function, not {type(function).__name__}")
+        ctypes swallows a callback's exception, and a pending Ctrl-C is raised on entering a
+        function, ahead of any `try`. A generator, though, resumes inside its `try`.
+        """
 
-        def ask(now: abi.mps_progress) -> bool:
-            answer = function(Progress(now.iterations, now.unfinished, now.systems))
+        def serve() -> Generator[T, Any, None]:
+            answer = failure
+            while True:
+                try:
+                    while True:
+                        request = yield answer
+                        answer = work(request) if self._error is None else failure
+                except GeneratorExit:
+                    return
+                except BaseException as error:
+                    self._error, answer = error, failure
+
+        server = serve()
+        next(server)
+        return server
+
+    def monitor(self, progress: Monitor | bool | None) -> abi.mps_monitor:
+        """Even with nothing to report, a long solve calls back, so that Python sees Ctrl-C."""
+        if not (callable(progress) or progress is None or isinstance(progress, bool)):
+            raise TypeError(f"progress must be a function or True, not {type(progress).__name__}")
+        self.bar = Bar() if progress is True else None
+        function = progress if callable(progress) else self.bar
+
+        def ask(pointer: Any) -> bool:
+            now = pointer[0]
+            report = Progress(now.iterations, now.unfinished, now.systems)
+            answer = None if function is None else function(report)
             return answer is None or bool(answer)
 
-        def proceed(state: None, progress: Any) -> bool:
-            return self._succeeds(lambda: ask(progress[0]))
-
-        return abi.mps_monitor(abi.Proceed(proceed))
+        interval = 0 if callable(progress) else _SECONDS_BETWEEN_CALLS
+        return abi.mps_monitor(_SEND, self._server(ask, False), interval)
 
     def linear_map(self, name: str, function: LinearMap) -> abi.mps_linear_map:
-        def apply(state: None, op: int, first: int, x: Any, y: Any) -> int:
-            is_done = self._succeeds(lambda: self._apply(name, function, first, x[0], y[0]))
-            return abi.MPS_SUCCESS if is_done else abi.MPS_ERROR_CANCELLED
+        def apply(call: Exception) -> Callable[[], int]:
+            _, _, first, x, y = call.args
+            self._apply(name, function, first, x[0], y[0])
+            return abi.MPS_SUCCESS.__index__
 
-        return abi.mps_linear_map(abi.Apply(apply))
+        # `send` takes one argument. An Exception packs the five with no Python code, and goes to
+        # the server when ctypes asks for the status as an integer.
+        server = self._server(apply, abi.MPS_ERROR_CANCELLED.__index__)
+        call = type("Call", (Exception,), {"__index__": property(server.send)})
+        return abi.mps_linear_map(abi.Apply(call))
 
     def _apply(
         self, name: str, function: LinearMap, first: int, x: abi.mps_view, y: abi.mps_view

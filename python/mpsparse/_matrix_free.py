@@ -46,3 +46,7 @@ class MatrixFree:
             self.dtype = np.promote_types(self.dtype, crs.dtype)
             device = crs.context.name if device is None else device
         self.device = context_for(device).name
+
+    def __repr__(self) -> str:
+        members, n, _ = self.shape
+        return f"<MatrixFree: {members} x ({n} x {n}), {self.dtype}, on {self.device}>"

@@ -38,7 +38,7 @@ class Tuning(TypedDict, total=False):
     workspace_bytes: int | None
     factor_bytes: int | None
     discard_factors: bool
-    progress: Monitor | None
+    progress: Monitor | bool | None
 
 
 def _as_tolerance(name: str, value: object) -> float:

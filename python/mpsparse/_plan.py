@@ -23,7 +23,10 @@ class AssemblyPlan:
         pattern = Pattern.from_triplets(rows, columns, crs.shape[1:])
         plan = Handle(crs.context, lib.mps_plan_destroy)
         crs.context.call(lib.mps_plan_create, crs, pattern.struct, plan)
-        self._crs, self._plan = crs, plan
+        self._crs, self._plan, self._triplets = crs, plan, pattern.struct.inputs
+
+    def __repr__(self) -> str:
+        return f"<AssemblyPlan: {self._triplets} triplets into {CrsMatrix._of(self._crs)!r}>"
 
     def assemble(self, values: ArrayLike, *, add: bool = False) -> None:
         """Sums `values`, (S, triplets), into the entries that the triplets name.

@@ -48,7 +48,8 @@ class Solver:
         workspace_bytes: members are solved in groups that need about this much, 4 GiB by default.
         factor_bytes: the most memory for LU's factors; by default, what is available.
         discard_factors: True has LU factor a few members at a time in each solve, and keep nothing.
-        progress: gets a `Progress` now and then, and cancels the solve by returning False.
+        progress: True shows a tqdm bar. A function gets a `Progress` now and then, and cancels the
+            solve by returning False.
     """
 
     def __init__(
@@ -83,11 +84,15 @@ class Solver:
             self._product = callbacks.linear_map("product", A.product)
         if callable(precond):
             self._preconditioner = callbacks.linear_map("precond", precond)
-        progress = tuning.get("progress")
-        self._monitor = abi.mps_monitor() if progress is None else callbacks.monitor(progress)
+        self._monitor = callbacks.monitor(tuning.get("progress"))
         self._handles: dict[DType, tuple[Crs | None, Handle]] = {}
         self._is_solving = False
         self._handle_for(A.dtype)
+
+    def __repr__(self) -> str:
+        options = self._options_for.keywords
+        precond = "a function" if callable(options["precond"]) else options["precond"]
+        return f"<Solver: {options['method']} with {precond}, for {self._A!r}>"
 
     def _handle_for(self, dtype: DType) -> Handle:
         """The C solver in a type. One on a widened copy of the matrix lasts as long as that."""
@@ -227,7 +232,7 @@ class Solver:
         status = self._context.call(
             lib.mps_solver_solve, handle, b_vector, x_vector, options, report, allowed=_REPORTED
         )
-        self._callbacks.raise_any_error()
+        self._callbacks.finish(status != abi.MPS_ERROR_CANCELLED)
         x = operands.finish().conj() if conjugates else operands.finish()
         return result_of(x, report, status == abi.MPS_ERROR_CANCELLED), report.failed
 

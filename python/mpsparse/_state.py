@@ -37,11 +37,19 @@ def _input_order(crs: Crs) -> dict[str, Array]:
     """The triplets that `set_values` takes, unless they are just the entries."""
     if crs.order == abi.MPS_ORDER_ENTRIES:
         return {}
-    rows, columns = np.empty((2, crs.info().inputs), np.int32)
-    crs.context.call(lib.mps_crs_get_inputs, crs, rows.ctypes.data, columns.ctypes.data)
+    rows, columns = input_positions(crs)
     if np.array_equal(columns, crs.csr[1]) and np.array_equal(rows, rows_of_entries(crs)):
         return {}
     return {"input_rows": rows, "input_columns": columns}
+
+
+def input_positions(crs: Crs) -> Array:
+    """The rows and the columns of the values that `set_values` takes, as (2, values)."""
+    if crs.order == abi.MPS_ORDER_ENTRIES:
+        return np.stack([rows_of_entries(crs), crs.csr[1]])
+    positions = np.empty((2, crs.info().inputs), np.int32)
+    crs.context.call(lib.mps_crs_get_inputs, crs, *(axis.ctypes.data for axis in positions))
+    return positions
 
 
 def rows_of_entries(crs: Crs) -> Array:

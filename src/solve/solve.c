@@ -2,6 +2,7 @@
 #include "exec/copy.h"
 #include "solve/kernels/judge.h"
 #include "solve/records.h"
+#include <omp.h>
 
 MPS_KERNEL_FAMILY(mps_judge_kernels)
 
@@ -222,6 +223,7 @@ static mps_status solve(mps_solver *solver, const mps_vector *b, const mps_vecto
     if (how.op == MPS_OP_ADJOINT && !mps_is_complex(solver->dtype))
         how.op = MPS_OP_TRANSPOSE;
     solver->is_cancelled = false;
+    solver->monitored_at = omp_get_wtime();
     solver->schedule = MPS_SCHEDULE_WIDE;
     MPS_TRY(mps_solver_prepare(solver, how.keep_preconditioner, &is_stale));
     MPS_TRY(how.rows ? mps_solve_rows(solver, b, x, how, is_stale, report)

@@ -84,6 +84,7 @@ struct mps_solver {
     int64_t joined_bytes;
     mps_solver_schedule schedule; /* that the latest solve used */
     bool is_cancelled;
+    double monitored_at;           /* when this solve began, or last called the monitor */
     struct mps_jagged *layouts[2]; /* of A and its transpose, for the GPU's resident schedule */
 };
 

@@ -1,8 +1,15 @@
 /* The rounds of a Krylov solve: picks the schedule, and works through the systems in groups. */
 #include "solve/krylov/wide.h"
 #include "solve/records.h"
+#include <omp.h>
 
 MPS_KERNEL_FAMILY(mps_resident_kernels)
+
+/* A monitored resident solve on the host takes groups whose vector is this large for each thread.
+ * More balances the threads better, and less lets a cancellation through sooner. */
+enum {
+    MONITORED_GROUP_BYTES = 4 << 20
+};
 
 typedef struct krylov {
     mps_method method;
@@ -43,12 +50,15 @@ bool mps_krylov_proceed(const mps_task *task, int64_t iterations) {
     const mps_monitor monitor = solver->options.monitor;
     if (!monitor.proceed || solver->is_cancelled)
         return !solver->is_cancelled;
+    if (omp_get_wtime() - solver->monitored_at < monitor.interval)
+        return true;
     const mps_records *records = solver->records;
     mps_progress progress = {.iterations = iterations,
                              .systems = records->iterations - records->status};
     for (int64_t system = 0; system < progress.systems; system++)
         progress.unfinished += (records->status[system] & ~MPS_UNJUDGED) == MPS_RUNNING;
     solver->is_cancelled = !monitor.proceed(monitor.state, &progress);
+    solver->monitored_at = omp_get_wtime();
     return !solver->is_cancelled;
 }
 
@@ -103,6 +113,8 @@ static int64_t choose_group(const mps_task *task, const krylov *how) {
     int64_t budget = solver->options.workspace_bytes;
     if (!mps_on_gpu(context) && !how->is_resident)
         budget = mps_min(budget, context->cache_bytes * context->threads);
+    if (!mps_on_gpu(context) && solver->options.monitor.proceed)
+        budget = mps_min(budget, (int64_t)MONITORED_GROUP_BYTES * context->threads);
     const int64_t tile = mps_solver_tile(solver);
     const int64_t tile_bytes = mps_max(scalars, 1) * tile * (int64_t)mps_dtype_size(solver->dtype);
     return tile * mps_max(1, mps_min(budget / tile_bytes, mps_ceil_div(round.lanes, tile)));
@@ -113,7 +125,9 @@ static mps_status solve_in_groups(const mps_task *task, const krylov *how) {
     const bool is_shared = solver->members == 1;
     const int64_t lanes = lanes_of(task), group = choose_group(task, how);
     int64_t running = 0;
-    if (solver->options.monitor.proceed) /* so that it can count the groups still to come */
+    const bool has_groups = group < lanes || (!is_shared && mps_task_columns(task) > 1);
+    const mps_monitor monitor = solver->options.monitor;
+    if (monitor.proceed && (has_groups || monitor.interval <= 0)) /* to count those still to come */
         MPS_TRY(mps_task_poll(task, &running));
     for (int64_t column = 0; column < (is_shared ? 1 : mps_task_columns(task)); column++)
         for (int64_t first = 0; first < lanes && mps_krylov_proceed(task, 0); first += group) {
@@ -152,9 +166,10 @@ static mps_status solve(const mps_task *task, void *state) {
     if (how.is_resident && obstacle)
         return MPS_FAIL(solver->context, MPS_ERROR_ARGUMENT, "the resident schedule needs %s",
                         obstacle);
-    /* Only the wide schedule comes up for air often enough for a monitor. */
+    /* Only the wide schedule comes up for air often enough for a monitor with no interval. */
+    const mps_monitor monitor = solver->options.monitor;
     if (solver->options.schedule == MPS_SCHEDULE_AUTO && !obstacle &&
-        !solver->options.monitor.proceed)
+        (!monitor.proceed || monitor.interval > 0))
         how.is_resident = mps_resident_kernels_for(solver->context, solver->dtype)
                               ->pays(solver->context, &round, solver->matrix->graph->host.entries);
     solver->schedule = how.is_resident ? MPS_SCHEDULE_RESIDENT : MPS_SCHEDULE_WIDE;

@@ -1,0 +1,107 @@
+"""Times what Python adds to a call, and a solve from a user's (S, nnz) array from end to end.
+
+    python bench/interop.py host|cuda [LIBRARY ...]
+
+The libraries are numpy, torch, cupy and jax; by default all that are installed and have arrays on
+the device. "C" is the same call through ctypes with its arguments made beforehand.
+"""
+
+import importlib
+import importlib.util
+import statistics
+import sys
+import time
+import timeit
+from functools import partial
+
+import numpy as np
+
+import mpsparse as mps
+import workloads
+from mpsparse import _abi as abi
+from mpsparse._arrays import as_scalars, on_host
+from mpsparse._library import lib
+from mpsparse._operands import Operands
+
+
+def maker(library, device):
+    module = importlib.import_module(library)
+    if library == "torch":
+        return partial(module.as_tensor, device=device)
+    if library == "jax":
+        module.config.update("jax_enable_x64", True)
+        return partial(module.device_put, device=module.devices(device)[0])
+    return module.asarray
+
+
+def microseconds(call):
+    return min(timeit.repeat(call, number=100, repeat=15)) * 1e4
+
+
+def time_tiny_calls(library, make, device):
+    ensemble = workloads.diffusion3d(16, 5)
+    A = mps.CrsMatrix(make(ensemble.values.T), ensemble.indices, ensemble.indptr, device=device)
+    x = A @ make(np.ones(A.shape[2]))
+    y = A @ x
+    assert np.allclose(on_host(y)[3], A[3] @ on_host(x)[3])
+    operands = Operands(A._crs.context)
+    vectors = operands.read("x", as_scalars("x", x), A.dtype), operands.write(y.shape, A.dtype)
+    one, zero = abi.mps_coefficient(1), abi.mps_coefficient(0)
+    arguments = A._crs, 0, one, vectors[0], zero, vectors[1], None
+    bare = microseconds(partial(lib.mps_crs_apply, *arguments))
+    line = (
+        f"{library:6} product: C {bare:.1f} us, A @ x adds {microseconds(lambda: A @ x) - bare:.1f}"
+    )
+    if library != "jax":
+        line += f", with out= {microseconds(lambda: A.matmul(x, out=y)) - bare:.1f}"
+    solver = mps.Solver(A, "cg", "jacobi", rtol=0.9)
+    arguments = solver._handle_for(A.dtype), *vectors, None, None
+    bare = microseconds(partial(lib.mps_solver_solve, *arguments))
+    print(
+        f"{line}; solve: C {bare:.1f} us, adds {microseconds(lambda: solver.solve(x)) - bare:.1f}"
+    )
+
+
+def time_solves(library, make, name, ensemble):
+    given = np.ascontiguousarray(ensemble.values.T)
+    values, b = (
+        make(given),
+        make(np.ones((len(given), len(ensemble.indptr) - 1))),
+    )
+    A = mps.CrsMatrix(values, ensemble.indices, ensemble.indptr)
+    solver = mps.Solver(A, "bicgstab", "jacobi")
+
+    def from_nothing():
+        matrix = mps.CrsMatrix(values, ensemble.indices, ensemble.indptr)
+        return mps.solve(matrix, b, "bicgstab", "jacobi").x
+
+    def with_new_values():
+        A.set_values(values)
+        return solver.solve(b).x
+
+    line = f"{library:6} {name} S={len(A)}, BiCGSTAB:"
+    for call in from_nothing, with_new_values:
+        times = []
+        for _ in range(5):
+            start = time.perf_counter()
+            x = call()  # a solve waits for the device
+            times.append(time.perf_counter() - start)
+        assert np.allclose(A[-1] @ on_host(x[-1]), 1, atol=1e-6)
+        line += f" {call.__name__} {statistics.median(times) * 1e3:.2f} ms"
+    print(line)
+
+
+def main(backend, *libraries):
+    device = {"host": "cpu", "cuda": "cuda"}[backend]
+    usual = ("numpy" if device == "cpu" else "cupy", "torch", "jax")
+    ensemble = workloads.collision(256 if device == "cpu" else 8192)
+    for library in libraries or filter(importlib.util.find_spec, usual):
+        make = maker(library, device)
+        time_tiny_calls(library, make, device)
+        time_solves(library, make, "collision", ensemble)
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 2:
+        sys.exit(__doc__)
+    main(*sys.argv[1:])
