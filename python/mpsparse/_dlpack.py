@@ -25,7 +25,7 @@ _DEVICE = struct.Struct("ii")
 _VERSIONED_HEADER = 32  # the bytes before the tensor in a DLManagedTensorVersioned
 _AXES = [struct.Struct(f"{ndim}q").unpack_from for ndim in range(65)]
 # Addresses as offsets into one buffer, which `struct` reads several times faster than ctypes does.
-_MEMORY = memoryview((ctypes.c_char * (2**63 - 1)).from_address(0))
+MEMORY = memoryview((ctypes.c_char * (2**63 - 1)).from_address(0))
 
 _pointer_in: Callable[[object, bytes], int] = ctypes.PYFUNCTYPE(
     ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p
@@ -43,12 +43,12 @@ def read(capsule: object) -> tuple[int, int | None, np.dtype[Any] | None, Axes, 
         tensor = _pointer_in(capsule, b"dltensor")
     except ValueError:
         tensor = _pointer_in(capsule, b"dltensor_versioned") + _VERSIONED_HEADER
-    data, device, gpu, ndim, word, extents, steps, offset = _TENSOR.unpack_from(_MEMORY, tensor)
+    data, device, gpu, ndim, word, extents, steps, offset = _TENSOR.unpack_from(MEMORY, tensor)
     if device != CUDA:
         gpu = gpu_of(device, gpu)
     unpack = _AXES[ndim]
-    shape = unpack(_MEMORY, extents)
-    strides = unpack(_MEMORY, steps) if steps else packed_strides(shape[::-1])[::-1]
+    shape = unpack(MEMORY, extents)
+    strides = unpack(MEMORY, steps) if steps else packed_strides(shape[::-1])[::-1]
     return data + offset, gpu, _TYPES.get(word), shape, strides
 
 
@@ -85,5 +85,5 @@ class Export:
     def __dlpack__(self, **request: object) -> object:
         # NumPy makes the capsule without reading an element. Only the device needs correcting.
         capsule = np.asarray(self._memory).__dlpack__()
-        _DEVICE.pack_into(_MEMORY, _pointer_in(capsule, b"dltensor") + 8, CUDA, self._gpu)
+        _DEVICE.pack_into(MEMORY, _pointer_in(capsule, b"dltensor") + 8, CUDA, self._gpu)
         return capsule

@@ -1,16 +1,17 @@
 """What a solve gives back: each system's status, the result, and the error that carries one."""
 
-from ctypes import string_at
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any
 
 import numpy as np
-from numpy.typing import DTypeLike
 
 from . import _abi as abi
-from ._arrays import Array
+from ._arrays import Array, DType
+from ._dlpack import MEMORY
 from ._options import METHODS, PRECONDITIONERS, SCHEDULES
+
+_INT, _DOUBLE = np.dtype(np.int32), np.dtype(np.float64)
 
 
 class Status(IntEnum):
@@ -33,7 +34,7 @@ class Pivots(IntEnum):
     OWN = abi.MPS_PIVOTS_OWN
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@dataclass(slots=True, eq=False, repr=False)
 class SolveResult:
     """The arrays other than `x` have one element for each system: they are (S,) or (S, k).
 
@@ -107,22 +108,21 @@ def _words(code: int) -> str:
 
 def result_of(x: Array, report: abi.mps_solve_report, cancelled: bool) -> SolveResult:
     """Copies a report, whose arrays last only until its solver's next solve."""
-    shape = (len(x), *x.shape[2:])
+    shape = (report.members, report.columns) if x.ndim == 3 else (report.members,)
 
-    def copy(address: int, dtype: DTypeLike) -> Array:
-        data = string_at(address, report.members * report.columns * np.dtype(dtype).itemsize)
-        return np.frombuffer(bytearray(data), dtype).reshape(shape, order="F")
+    def copy(address: int, dtype: DType) -> Array:
+        return np.ndarray(shape, dtype, MEMORY, address or 0, None, "F").copy("F")
 
     return SolveResult(
         x,
-        copy(report.status, np.int32),
-        copy(report.iterations, np.int32),
-        copy(report.residual, np.float64),
-        copy(report.pivots, np.int32),
+        copy(report.status, _INT),
+        copy(report.iterations, _INT),
+        copy(report.residual, _DOUBLE),
+        copy(report.pivots, _INT),
         list(METHODS)[report.method],
         list(PRECONDITIONERS)[report.precond],
         list(SCHEDULES)[report.schedule],
         report.retried,
         cancelled,
-        copy(report.methods, np.int32),
+        copy(report.methods, _INT),
     )

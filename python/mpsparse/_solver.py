@@ -208,7 +208,7 @@ class Solver:
     def _op_for(self, trans: str) -> int:
         """What `trans` comes to on the stored matrix, of which A may be a view."""
         op = as_choice("trans", trans, _OPS)
-        if isinstance(self._A, MatrixFree):
+        if isinstance(self._A, MatrixFree) or self._A._op == abi.MPS_OP_NONE:
             return op
         return self._A._turned(transpose=trans != "N", conjugate=trans == "H")._op
 

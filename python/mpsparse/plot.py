@@ -124,5 +124,7 @@ def spread(x: ArrayLike, ax: Axes | None = None, positions: ArrayLike | None = N
     counted = f"{len(kept):,}" + (f" of {len(given):,}" if len(kept) < len(given) else "")
     ax.set(xlabel="row" if positions is None else "position", ylabel="|x|" if is_complex else "x")
     ax.set_title(f"{counted} members")
+    if positions is None:
+        _count_on(ax.xaxis)
     ax.legend(frameon=False)
     return ax

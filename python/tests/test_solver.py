@@ -163,7 +163,7 @@ def test_threads_share_a_solver(device):
         ({"maxiter": 0}, ValueError, "maxiter is 0"),
         ({"restart": 2**32 + 5}, ValueError, "restart is"),
         ({"block_size": 33}, ValueError, "block_size"),
-        ({"progress": True}, TypeError, "progress must be"),
+        ({"progress": "yes"}, TypeError, "progress must be"),
         ({"tol": 1e-3}, TypeError, "'tol' is not an option"),
     ],
 )
