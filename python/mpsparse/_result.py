@@ -111,7 +111,7 @@ def result_of(x: Array, report: abi.mps_solve_report, cancelled: bool) -> SolveR
     shape = (report.members, report.columns) if x.ndim == 3 else (report.members,)
 
     def copy(address: int, dtype: DType) -> Array:
-        return np.ndarray(shape, dtype, MEMORY, address or 0, None, "F").copy("F")
+        return np.ndarray(shape, dtype, MEMORY[address:], 0, None, "F").copy("F")
 
     return SolveResult(
         x,
