@@ -4,15 +4,17 @@
 
 #include "mpvector/operand.h"
 
+KERNEL_INLINE pack inner_load(const void *data, int64_t offset, bool is_narrow, int count) {
+    return SCALAR_IS_DOUBLE && is_narrow ? pack_load_narrow((const narrow *)data + offset, count)
+                                         : pack_load((const scalar *)data + offset, count);
+}
+
 /* Their members are contiguous, or one that broadcasts. */
 KERNEL_INLINE pack inner_read(const mps_operand *v, bool is_narrow, step_at at) {
     const int64_t offset = operand_offset(v, at.row, 0, at.member);
-    const bool broadcasts = PACK_LANES > 1 && v->member_stride == 0;
-    const int count = broadcasts ? 1 : at.count;
-    const pack value = SCALAR_IS_DOUBLE && is_narrow
-                           ? pack_load_narrow((const narrow *)v->data + offset, count)
-                           : pack_load((const scalar *)v->data + offset, count);
-    return broadcasts ? pack_splat(pack_get(value, 0)) : value;
+    if (PACK_LANES > 1 && v->member_stride == 0)
+        return pack_splat(pack_get(inner_load(v->data, offset, is_narrow, 1), 0));
+    return inner_load(v->data, offset, is_narrow, at.count);
 }
 
 KERNEL_INLINE void inner_write(const mps_operand *v, bool is_narrow, step_at at, pack value) {
