@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from scipy import io, sparse
+from scipy import sparse
 
 import meshes
 import mpsparse as mps
@@ -88,7 +88,7 @@ def test_members_may_have_contrasts_of_a_million_in_different_places(device):
 def test_an_anisotropic_matrix_from_the_collection(device):
     if not (folder := os.environ.get("MPS_TEST_MATRICES")):
         pytest.skip("MPS_TEST_MATRICES is not set")
-    a = sparse.csr_array(io.mmread(Path(folder) / "ani4.mtx"))
+    a = mps.mmread(Path(folder) / "ani4.mtx")[0]
     members = [a, 1e-9 * a, a + 0.01 * sparse.diags_array(a.diagonal())]
     count = iterations(members, device)
     assert max(count, iterations(members, device, "gmres")) <= 40

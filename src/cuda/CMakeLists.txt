@@ -14,7 +14,6 @@ mps_add_cuda_kernels(
   lu_members.cu
   product.cu
   product_join.cu
-  spectrum.cu
   spgemm.cu
   total.cu
   transfer.cu

@@ -1,5 +1,4 @@
 mps_add_sources(
-  ../spectrum.c
   aggregate.c
   amg.c
   coarsen.c
@@ -7,10 +6,11 @@ mps_add_sources(
   hierarchy.c
   options.c
   places.c
+  spectrum.c
   tentative.c
 )
 mps_add_host_kernels(
-  ../kernels/spectrum.c
   kernels/cycle.c
   kernels/setup.c
+  kernels/spectrum.c
 )

@@ -2,8 +2,8 @@
  * time, lets each level's values decide the next one's shape. */
 #include "solve/amg/hierarchy.h"
 #include "exec/copy.h"
+#include "solve/amg/spectrum.h"
 #include "solve/direct/analysis.h"
-#include "solve/spectrum.h"
 
 /* The factored level's diagonal grows by this share, so that a singular one, as of a pure Neumann
  * problem, does not amplify the cycle's rounding errors without bound. */
@@ -141,8 +141,7 @@ static mps_status walk_down(descent *walk) {
         MPS_TRY(scale_level(walk, index));
         if (mps_level_is_factored(hierarchy, index))
             return factor_level(hierarchy, level->matrix);
-        MPS_TRY(
-            MPS_IN_WORKSPACE(context, mps_spectrum_tighten(level->matrix, NULL, &level->bound)));
+        MPS_TRY(MPS_IN_WORKSPACE(context, mps_spectrum_tighten(level->matrix, &level->bound)));
         if (walk->null_space)
             MPS_TRY(MPS_IN_WORKSPACE(context, mps_hierarchy_coarsen(hierarchy, walk->null_space)));
         if (!level->galerkin)

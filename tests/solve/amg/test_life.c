@@ -175,6 +175,7 @@ static void a_graph_without_geometry_stays_sparse(void) {
     add_to_diagonal(&m, 1e-3);
     scene on = open_scene(m, (mps_solver_options){.precond = MPS_PRECOND_AMG});
     CHECK(solve_all(&on) <= 40 && summary_of(&on).operator_complexity < 2.5);
+    CHECK(summary_of(&on).level[0].prolongator_entries <= ROWS);
     close_scene(&on);
 }
 

@@ -36,8 +36,9 @@ KERNEL_OUTLINE pack diagonal_of(const mps_amg_setup *job, step_at at) {
     return entry < 0 ? pack_zero() : entry_load(&job->a, entry, at.member, at.count);
 }
 
-KERNEL_INLINE void survey_body(const mps_amg_setup *job, step_at at, const pack *factors STEP_UNUSED,
-                               const pack *loaded STEP_UNUSED, pack *terms) {
+KERNEL_INLINE void survey_body(const mps_amg_setup *job, step_at at,
+                               const pack *factors STEP_UNUSED, const pack *loaded STEP_UNUSED,
+                               pack *terms) {
     /* Multiples of the golden ratio spread evenly, and in step with no grid. */
     at.row = (int64_t)(((uint32_t)at.row * UINT32_C(0x9E3779B9) * (uint64_t)job->csr.rows) >> 32);
     const int64_t begin = job->csr.row_offsets[at.row];
@@ -132,12 +133,13 @@ KERNEL_INLINE void sum_places(const mps_amg_setup *job, step_at at, int vector, 
          entry < end; entry++) {
         fetch_ahead(job, &job->a, entry, at.member);
         const unsigned place = (unsigned)(from->places[entry] - first);
+        if (place >= PLACES_AT_ONCE)
+            continue;
         pack value = entry_load(&job->a, entry, at.member, at.count);
         if (!is_constant)
             value = pack_mul(
                 value, pack_splat(tentative_at(from, job->csr.column_indices[entry], vector)));
-        if (place < PLACES_AT_ONCE)
-            sums[place] = pack_add(sums[place], value);
+        sums[place] = pack_add(sums[place], value);
     }
 }
 
@@ -215,5 +217,6 @@ KERNEL_INLINE void amg_scale_prolongator_body(const mps_amg_setup *job, int64_t 
 }
 MPS_LANES_KERNEL(amg_scale_prolongator, mps_amg_setup)
 
-MPS_KERNEL_TABLE(mps_amg_setup_kernels) = {amg_survey, amg_size,        amg_scale, amg_equilibrate,
-                                           amg_interpolate, amg_weigh, amg_scale_prolongator};
+MPS_KERNEL_TABLE(mps_amg_setup_kernels) = {amg_survey,           amg_size,        amg_scale,
+                                           amg_equilibrate,      amg_interpolate, amg_weigh,
+                                           amg_scale_prolongator};

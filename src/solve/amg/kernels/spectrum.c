@@ -1,6 +1,6 @@
-/* Lanczos's recurrence on W A, and the largest eigenvalue of its tridiagonal matrix by bisection.
+/* Lanczos's recurrence, and the largest eigenvalue of its tridiagonal matrix by bisection.
  */
-#include "solve/kernels/spectrum.h"
+#include "solve/amg/kernels/spectrum.h"
 #include "mpvector/operand.h"
 
 enum {
@@ -21,14 +21,10 @@ KERNEL_INLINE pack inverse_or_zero(pack a) {
                        pack_zero());
 }
 
-KERNEL_INLINE pack weight_at(const mps_lanczos *job, step_at at) {
-    return job->weights.data ? pack_modulus(operand_read(&job->weights, at)) : pack_real(1);
-}
-
 KERNEL_INLINE void start_body(const mps_lanczos *job, step_at at, const pack *factors STEP_UNUSED,
                               const pack *loaded STEP_UNUSED, pack *terms) {
     const pack random = operand_read(&job->product, at);
-    operand_write(&job->u, at, pack_mul_real(random, pack_sqrt(weight_at(job, at))));
+    operand_write(&job->u, at, random);
     terms[0] = pack_abs2(random);
 }
 
@@ -72,12 +68,10 @@ KERNEL_INLINE void advance_load(const mps_lanczos *job, step_at at, pack *loaded
 
 KERNEL_INLINE void advance_body(const mps_lanczos *job, step_at at, const pack *factors,
                                 const pack *loaded, pack *terms) {
-    const pack weight = weight_at(job, at);
-    const pack next = pack_sub(pack_mul_real(pack_mul_real(loaded[1], weight), factors[0]),
+    const pack next = pack_sub(pack_mul_real(loaded[1], factors[0]),
                                pack_madd(factors[1], loaded[0], pack_mul(factors[2], loaded[2])));
     operand_write(&job->other, at, next);
-    terms[0] =
-        job->weights.data ? pack_mul(pack_abs2(next), inverse_or_zero(weight)) : pack_abs2(next);
+    terms[0] = pack_abs2(next);
 }
 
 KERNEL_INLINE void advance_end(const mps_lanczos *job, step_at at, const pack *totals) {

@@ -1,6 +1,6 @@
 /* The Lanczos steps behind a spectral bound. */
-#ifndef MPS_SOLVE_KERNELS_SPECTRUM_H
-#define MPS_SOLVE_KERNELS_SPECTRUM_H
+#ifndef MPS_SOLVE_AMG_KERNELS_SPECTRUM_H
+#define MPS_SOLVE_AMG_KERNELS_SPECTRUM_H
 
 #include "exec/lanes.h"
 #include "exec/step.h"
@@ -11,12 +11,11 @@ enum {
     MPS_LANCZOS_STEPS = 10
 };
 
-/* The vectors are not normalised: u_k has the length beta_k in the inner product of W^-1. */
+/* The vectors are not normalised: u_k has the length beta_k. */
 typedef struct mps_lanczos {
     int step;
     mps_operand u, product;  /* u_k and A u_k */
     mps_operand other;       /* u_(k-1), which becomes u_(k+1) */
-    mps_operand weights;     /* absent without data */
     mps_operand alpha, beta; /* a row for each step */
     mps_operand bound;
 } mps_lanczos;

@@ -1,6 +1,6 @@
 /* Runs the Lanczos steps behind a spectral bound. */
-#include "solve/spectrum.h"
-#include "solve/kernels/spectrum.h"
+#include "solve/amg/spectrum.h"
+#include "solve/amg/kernels/spectrum.h"
 #include <mpsparse/blas.h>
 #include <mpsparse/product.h>
 
@@ -19,7 +19,7 @@ static mps_status iterate(const mps_crs *matrix, mps_lanczos *job, const mps_vec
     job->u = mps_operand_of(&u[0]);
     MPS_TRY(kernels->start(context, shape, job));
     job->product = mps_operand_of(product);
-    shape.is_flat = shape.members > 1 && !job->weights.data;
+    shape.is_flat = shape.members > 1;
     for (const int64_t steps = mps_min(MPS_LANCZOS_STEPS, shape.rows); job->step < steps;
          job->step++) {
         job->u = mps_operand_of(&u[job->step % 2]);
@@ -32,8 +32,7 @@ static mps_status iterate(const mps_crs *matrix, mps_lanczos *job, const mps_vec
     return kernels->conclude(context, (mps_lanes){.rows = 1, .members = shape.members}, job);
 }
 
-mps_status mps_spectrum_tighten(const mps_crs *matrix, const mps_vector *weights,
-                                const mps_vector *bound) {
+mps_status mps_spectrum_tighten(const mps_crs *matrix, const mps_vector *bound) {
     const int64_t rows = matrix->graph->host.rows;
     if (rows == 0)
         return MPS_SUCCESS;
@@ -41,8 +40,7 @@ mps_status mps_spectrum_tighten(const mps_crs *matrix, const mps_vector *weights
     for (int k = 0; k < 5; k++)
         MPS_TRY(mps_vector_take(matrix->context, matrix->dtype, k < 3 ? rows : MPS_LANCZOS_STEPS, 1,
                                 matrix->values.members, &taken[k]));
-    mps_lanczos job = {.weights = weights ? mps_operand_of(weights) : (mps_operand){0},
-                       .alpha = mps_operand_of(&taken[3]),
+    mps_lanczos job = {.alpha = mps_operand_of(&taken[3]),
                        .beta = mps_operand_of(&taken[4]),
                        .bound = mps_operand_of(bound)};
     return iterate(matrix, &job, taken, &taken[2]);

@@ -1,2 +1,0 @@
-/* The Lanczos steps behind a spectral bound, for the GPU. */
-#include "solve/kernels/spectrum.c"
