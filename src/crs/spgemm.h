@@ -3,6 +3,7 @@
 #define MPS_CRS_SPGEMM_H
 
 #include "crs/crs.h"
+#include "exec/launch.h"
 #include <mpsparse/spgemm.h>
 
 /* The result is left middle right, where a product of two has no middle. */
@@ -14,9 +15,17 @@ struct mps_spgemm {
     mps_graph *result;
 };
 
-/* Turns the lengths at offsets[row + 1] into a product's row offsets, and allocates its columns. */
-mps_status mps_csr_add_up_lengths(mps_context *context, int64_t *offsets, int32_t **columns,
-                                  mps_csr *csr);
+/* A product's pattern, made in two passes. The first has no `columns` yet, and leaves each row's
+ * length at offsets[row + 1]. The second lists the columns. */
+typedef struct mps_csr_draft {
+    int64_t *offsets;
+    int32_t *columns;
+} mps_csr_draft;
+
+/* Runs both passes of a job that holds a zeroed `draft`. `csr` comes with its shape, and its arrays
+ * are the caller's to free even after a failure. */
+mps_status mps_csr_count_and_list(mps_context *context, int parts, mps_host_body *body,
+                                  const void *job, mps_csr_draft *draft, mps_csr *csr);
 
 /* The pattern of A B, for host patterns. It is MPS_ERROR_LIMIT, found in a single pass over A, if
  * the product takes more than `most_steps` multiplications. */

@@ -13,11 +13,10 @@ enum {
 
 typedef struct {
     const mps_csr *a, *b;
-    int64_t words;    /* of a bitmap, and of the list of those in use */
-    uint64_t *bits;   /* a bitmap for each thread, all zeros between rows */
-    int64_t *used;    /* a list for each thread */
-    int64_t *offsets; /* gets each row's length at [row + 1], until `columns` is set */
-    int32_t *columns;
+    int64_t words;  /* of a bitmap, and of the list of those in use */
+    uint64_t *bits; /* a bitmap for each thread, all zeros between rows */
+    int64_t *used;  /* a list for each thread */
+    mps_csr_draft draft;
 } union_job;
 
 /* Marks the columns of a row of the product. Returns how many words it has listed in `used`. */
@@ -41,7 +40,7 @@ static int64_t mark_row(const union_job *job, int64_t row, uint64_t *restrict bi
 
 static void unite_row(const union_job *job, int64_t row, uint64_t *bits, int64_t *used) {
     const int64_t words = mark_row(job, row, bits, used);
-    int32_t *columns = job->columns ? job->columns + job->offsets[row] : NULL;
+    int32_t *columns = job->draft.columns ? job->draft.columns + job->draft.offsets[row] : NULL;
     if (columns)
         mps_sort_keys(used, words);
     int64_t length = 0;
@@ -53,7 +52,7 @@ static void unite_row(const union_job *job, int64_t row, uint64_t *bits, int64_t
             *columns++ = (int32_t)(used[k] * WORD_BITS + __builtin_ctzll(word));
     }
     if (!columns)
-        job->offsets[row + 1] = length;
+        job->draft.offsets[row + 1] = length;
 }
 
 static void unite_rows(const void *args, int part, int parts) {
@@ -73,15 +72,20 @@ static mps_status check_entries(mps_context *context, int64_t entries) {
                     MPS_MAX_COUNT);
 }
 
-mps_status mps_csr_add_up_lengths(mps_context *context, int64_t *offsets, int32_t **columns,
-                                  mps_csr *csr) {
-    offsets[0] = 0;
+mps_status mps_csr_count_and_list(mps_context *context, int parts, mps_host_body *body,
+                                  const void *job, mps_csr_draft *draft, mps_csr *csr) {
+    MPS_TRY(MPS_ALLOCATE(context, "row offsets", MPS_SPACE_HOST, csr->rows + 1, &draft->offsets));
+    csr->row_offsets = draft->offsets;
+    mps_host_launch(context, "count pattern", parts, body, job);
+    draft->offsets[0] = 0;
     for (int64_t row = 0; row < csr->rows; row++)
-        offsets[row + 1] += offsets[row];
-    csr->entries = offsets[csr->rows];
+        draft->offsets[row + 1] += draft->offsets[row];
+    csr->entries = draft->offsets[csr->rows];
     MPS_TRY(check_entries(context, csr->entries));
-    MPS_TRY(MPS_ALLOCATE(context, "column indices", MPS_SPACE_HOST, csr->entries, columns));
-    csr->column_indices = *columns;
+    MPS_TRY(MPS_ALLOCATE(context, "column indices", MPS_SPACE_HOST, csr->entries, &draft->columns));
+    csr->column_indices = draft->columns;
+    if (csr->entries > 0)
+        mps_host_launch(context, "list pattern", parts, body, job);
     return MPS_SUCCESS;
 }
 
@@ -108,13 +112,7 @@ static mps_status unite(mps_context *context, union_job *job, int64_t steps, mps
     job->words = mps_round_up(mps_ceil_div(product->columns, WORD_BITS), MPS_CACHE_LINE);
     MPS_TRY(MPS_TAKE(context, MPS_SPACE_HOST, parts * job->words, &job->bits));
     MPS_TRY(MPS_TAKE(context, MPS_SPACE_HOST, parts * job->words, &job->used));
-    MPS_TRY(MPS_ALLOCATE(context, "row offsets", MPS_SPACE_HOST, product->rows + 1, &job->offsets));
-    product->row_offsets = job->offsets;
-    mps_host_launch(context, "count product", parts, unite_rows, job);
-    MPS_TRY(mps_csr_add_up_lengths(context, job->offsets, &job->columns, product));
-    if (product->entries > 0)
-        mps_host_launch(context, "list product", parts, unite_rows, job);
-    return MPS_SUCCESS;
+    return mps_csr_count_and_list(context, parts, unite_rows, job, &job->draft, product);
 }
 
 mps_status mps_csr_multiply(mps_context *context, const mps_csr *a, const mps_csr *b,

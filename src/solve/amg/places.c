@@ -8,8 +8,7 @@ typedef struct {
     const mps_couplings *couplings;
     const mps_aggregates *aggregates;
     const mps_interpolation *interpolation;
-    int64_t *offsets; /* gets each row's length at [row + 1], until `columns` is set */
-    int32_t *columns;
+    mps_csr_draft draft;
 } placing;
 
 static int32_t aggregate_of(const placing *job, int32_t row) {
@@ -51,13 +50,14 @@ static void place_row(const placing *job, int64_t row) {
         if (target >= 0 && find(list, length, target) == length)
             list[length++] = target;
     }
-    if (!job->columns) {
-        job->offsets[row + 1] = (int64_t)length * vectors;
+    if (!job->draft.columns) {
+        job->draft.offsets[row + 1] = (int64_t)length * vectors;
         return;
     }
     mps_sort_keys(list, length);
     for (int k = 0; k < length * vectors; k++)
-        job->columns[job->offsets[row] + k] = (int32_t)(list[k / vectors] * vectors + k % vectors);
+        job->draft.columns[job->draft.offsets[row] + k] =
+            (int32_t)(list[k / vectors] * vectors + k % vectors);
     for (int64_t entry = span[0]; entry < span[1]; entry++) {
         const int place = find(list, length, target_of(job, row, own, entry));
         job->interpolation->places[entry] = (uint8_t)(place < length ? place : MPS_NO_PLACE);
@@ -72,18 +72,6 @@ static void place_rows(const void *args, int part, int parts) {
         place_row(job, row);
 }
 
-static mps_status place_all(mps_context *context, placing *job, mps_csr *csr) {
-    const int parts =
-        mps_host_parts(context, job->couplings->csr.entries * (int64_t)sizeof(int64_t));
-    MPS_TRY(MPS_ALLOCATE(context, "row offsets", MPS_SPACE_HOST, csr->rows + 1, &job->offsets));
-    csr->row_offsets = job->offsets;
-    mps_host_launch(context, "count places", parts, place_rows, job);
-    MPS_TRY(mps_csr_add_up_lengths(context, job->offsets, &job->columns, csr));
-    if (csr->entries > 0)
-        mps_host_launch(context, "list places", parts, place_rows, job);
-    return MPS_SUCCESS;
-}
-
 mps_status mps_interpolation_place(mps_context *context, const mps_couplings *couplings,
                                    const mps_aggregates *aggregates,
                                    mps_interpolation *interpolation, mps_graph **graph) {
@@ -94,7 +82,8 @@ mps_status mps_interpolation_place(mps_context *context, const mps_couplings *co
         .couplings = couplings, .aggregates = aggregates, .interpolation = interpolation};
     mps_csr csr = {.rows = couplings->csr.rows,
                    .columns = aggregates->count * interpolation->vectors};
-    mps_status status = place_all(context, &job, &csr);
+    const int parts = mps_host_parts(context, entries * (int64_t)sizeof(int64_t));
+    mps_status status = mps_csr_count_and_list(context, parts, place_rows, &job, &job.draft, &csr);
     if (status == MPS_SUCCESS)
         status = MPS_MOVE(context, "multigrid places", entries, &interpolation->places);
     if (status == MPS_SUCCESS)
