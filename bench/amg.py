@@ -50,7 +50,7 @@ def time_ours(matrix: mps.CrsMatrix, b: np.ndarray) -> tuple[float, mps.SolveRes
 
 
 def compare(name: str, side: int, members: int, device: str) -> None:
-    source = workloads.WORKLOADS[name](members, side)
+    source = getattr(workloads, name)(members, side)
     matrix = mps.CrsMatrix(
         source.values.T, source.indices, source.indptr, device=device, symmetric=True
     )
