@@ -14,6 +14,7 @@
 #include <mpsparse/memory.h>
 #include <mpsparse/mp.h>
 #include <mpsparse/multigrid.h>
+#include <mpsparse/newton.h>
 #include <mpsparse/operations.h>
 #include <mpsparse/parallel.h>
 #include <mpsparse/plan.h>

@@ -9,6 +9,7 @@ mps_add_sources(
   ilu0.c
   loners.c
   lu.c
+  newton.c
   plan.c
   settle.c
   shape.c

@@ -186,6 +186,7 @@ static void promote_majority(mps_lu *lu) {
 /* The factors are made by the next solve, window by window. */
 static mps_status refresh(mps_solver *solver, void *state) {
     mps_lu *lu = state;
+    lu->is_proven = false;
     promote_majority(lu);
     disband(lu);
     if (!lu->cohorts[0].plan)

@@ -43,6 +43,7 @@ typedef struct mps_lu {
     int64_t moved;       /* members whose home is not cohort 0 */
     mps_pivoted *loners; /* one a member, made on first use */
     bool keeps_loners;
+    bool is_proven; /* cohort 0 has solved these values unaided, for mps_solver_correct */
     mps_log_determinant *determinants; /* one a member, while a solve is to record them */
 } mps_lu;
 
