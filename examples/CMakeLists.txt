@@ -2,18 +2,18 @@
 
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples/bin)
 
-# mps_add_example(name [KERNELS]) builds <name>.c as example_<name>, and runs it with the argument
-# `host` and again with `cuda`; the exit status 77 is a skip. One with KERNELS defines user kernels:
-# cc builds it for the host, and nvcc again for the GPU as example_<name>_nvcc.
+# mps_add_example(name [FOLDER folder/] [KERNELS]) builds <name>.c as example_<name>, and runs it
+# with the argument `host` and again with `cuda`; the exit status 77 is a skip. One with KERNELS
+# defines user kernels: cc builds it for the host, and nvcc again as example_<name>_nvcc.
 function(mps_add_example name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg KERNELS "" "")
+  cmake_parse_arguments(PARSE_ARGV 1 arg KERNELS FOLDER "")
   set(host_program example_${name})
   set(cuda_program ${host_program})
-  add_executable(${host_program} ${name}.c)
+  add_executable(${host_program} ${arg_FOLDER}${name}.c)
   target_link_libraries(${host_program} PRIVATE mpsparse)
   if(arg_KERNELS AND MPS_CUDA)
     set(cuda_program ${host_program}_nvcc)
-    mps_add_cuda_executable(${cuda_program} ${name}.c)
+    mps_add_cuda_executable(${cuda_program} ${arg_FOLDER}${name}.c)
   endif()
   foreach(backend host cuda)
     add_test(NAME examples/${name}/${backend} COMMAND ${${backend}_program} ${backend})
@@ -31,3 +31,17 @@ if(MPS_SUITESPARSE)
   mps_add_example(line_outages)
 endif()
 mps_add_example(diffusion_study KERNELS)
+
+# The CVODE example is written for SUNDIALS 6 with its KLU solver.
+find_path(SUNDIALS_INCLUDE_DIR sunlinsol/sunlinsol_klu.h)
+find_library(CVODE_LIBRARY libsundials_cvode.so.6)
+find_library(SUNDIALS_KLU_LIBRARY sundials_sunlinsolklu)
+if(MPS_SUITESPARSE AND SUNDIALS_INCLUDE_DIR AND CVODE_LIBRARY AND SUNDIALS_KLU_LIBRARY)
+  mps_add_example(robertson FOLDER sundials/)
+  target_sources(example_robertson PRIVATE sundials/ensemble_solver.c)
+  target_include_directories(example_robertson SYSTEM PRIVATE ${SUNDIALS_INCLUDE_DIR})
+  target_link_libraries(example_robertson PRIVATE ${CVODE_LIBRARY} ${SUNDIALS_KLU_LIBRARY} mps_klu)
+else()
+  add_test(NAME examples/robertson COMMAND ${CMAKE_COMMAND} -E echo "needs SUNDIALS 6 and KLU")
+  set_tests_properties(examples/robertson PROPERTIES SKIP_REGULAR_EXPRESSION needs)
+endif()
