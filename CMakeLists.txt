@@ -22,6 +22,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 include(cmake/Compilers.cmake)
+include(cmake/Install.cmake)
 include(cmake/Kernels.cmake)
 if(MPS_SUITESPARSE)
   include(cmake/SuiteSparse.cmake)

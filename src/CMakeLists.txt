@@ -44,8 +44,7 @@ add_library(mpsparse SHARED ${objects})
 add_library(mpsparse_static STATIC ${objects})
 foreach(library mpsparse mpsparse_static)
   target_include_directories(${library} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-  target_link_libraries(${library} PRIVATE OpenMP::OpenMP_C Threads::Threads PUBLIC m)
-  target_link_libraries(${library} PRIVATE $<TARGET_NAME_IF_EXISTS:mps_klu>)
+  target_link_libraries(${library} PUBLIC m)
   set_target_properties(${library} PROPERTIES
     OUTPUT_NAME mpsparse
     LINKER_LANGUAGE C
@@ -54,10 +53,27 @@ foreach(library mpsparse mpsparse_static)
 endforeach()
 set_target_properties(mpsparse PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
 
+# The static library's needs are plain flags, so that a user's project has no other package to find.
+# glibc's libm brings libmvec with it.
+set(libraries ${OpenMP_C_LIBRARIES})
+if(MPS_SUITESPARSE)
+  target_link_libraries(mpsparse PRIVATE mps_klu)
+  list(APPEND libraries ${KLU_LIBRARY})
+endif()
+mps_link_flags(static_needs ${libraries})
+list(APPEND static_needs -pthread -lm)
+target_link_libraries(mpsparse PRIVATE OpenMP::OpenMP_C Threads::Threads)
+
 # The shared library must load with no toolkit or C++ runtime, and export none of their symbols.
 target_link_options(mpsparse PRIVATE LINKER:--no-undefined LINKER:--as-needed
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 if(MPS_CUDA)
   target_link_libraries(mpsparse PRIVATE CUDA::cudart_static -l:libstdc++.a)
-  target_link_libraries(mpsparse_static PRIVATE CUDA::cudart_static stdc++)
+  get_target_property(cudart CUDA::cudart_static IMPORTED_LOCATION)
+  mps_link_flags(cuda_runtime ${cudart})
+  list(APPEND static_needs ${cuda_runtime} -lstdc++ -ldl -lrt)
 endif()
+target_link_libraries(mpsparse_static INTERFACE ${static_needs})
+
+mps_install_library(mpsparse PRIVATE_FLAGS ${static_needs})
+mps_install_library(mpsparse_static)

@@ -1,0 +1,9 @@
+# A user's project, which scripts/test-packages builds against an installed libmpsparse.
+cmake_minimum_required(VERSION 3.22)
+project(client LANGUAGES C)
+
+find_package(mpsparse 0.1 REQUIRED)
+add_executable(shared client.c)
+target_link_libraries(shared PRIVATE mpsparse::mpsparse)
+add_executable(static client.c)
+target_link_libraries(static PRIVATE mpsparse::static)
