@@ -38,8 +38,8 @@ typedef enum mps_precond {
 typedef enum mps_solver_schedule {
     MPS_SCHEDULE_AUTO,
     MPS_SCHEDULE_WIDE, /* each step runs over all rows and members */
-    /* A few members at a time iterate to the end in cache or on the chip. It needs a matrix, no
-     * preconditioner but Jacobi and, on a GPU, CG or BiCGSTAB and members that fit. */
+    /* A few members at a time iterate to the end in cache or on the chip. It needs a matrix, and
+     * Jacobi or no preconditioner. */
     MPS_SCHEDULE_RESIDENT
 } mps_solver_schedule;
 

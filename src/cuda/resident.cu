@@ -1,37 +1,7 @@
-/* CG and BiCGSTAB under the GPU's resident schedule: one launch, in which a team of threads takes a
- * member through all the iterations of a round, with its matrix on the chip. */
-#include "cuda/resident_teams.cuh"
+/* Picks the shape of the GPU's resident schedule, and makes its one launch. */
+#include "cuda/resident_kernel.cuh"
 #include "exec/backend.h"
 #include <stdlib.h>
-
-#define KRYLOV_DRIVER template <typename schedule> KERNEL_INLINE
-
-/* A team's threads all hold the same scalars, so they all go on or stop together. */
-#define KRYLOV_STEP(name, flags, sums, end)                                                        \
-    KRYLOV_DRIVER bool name(schedule *s) {                                                         \
-        pack totals[STEP_MAX_TERMS] = {};                                                          \
-        s->template sweep<flags, sums, name##_row>(totals);                                        \
-        if constexpr (sums > 0)                                                                    \
-            team_sum<sums>(&s->partials, totals);                                                  \
-        end(&s->k, totals);                                                                        \
-        return sums == 0 || is_running(s->k.status);                                               \
-    }
-
-KRYLOV_DRIVER bool multiply(schedule *s, int from, int to) {
-    s->multiply(from, to);
-    return true;
-}
-
-KRYLOV_DRIVER bool is_general(const schedule *) {
-    return false;
-}
-
-KRYLOV_DRIVER bool precondition(schedule *, int) {
-    return true;
-}
-
-#include "solve/krylov/kernels/bicgstab.h"
-#include "solve/krylov/kernels/cg.h"
 
 enum {
     /* A block of register teams. With this many, each thread can have all 255 registers. */
@@ -40,126 +10,122 @@ enum {
     /* The register shapes: rows a thread, and entries a row. */
     DEEP_ROWS = sizeof(scalar) > 8 ? 2 : 4,
     DEEP_WIDTH = 9,
-    BROAD_WIDTH = 32,
-    /* Entries for each thread of a memory team: fewer threads make cheaper sums. */
-    ENTRIES_PER_THREAD = 24,
-    /* Teams that cannot fill the GPU still beat the wide schedule's launches up to this size. */
-    FEW_ENTRIES = 1 << 17
+    BROAD_WIDTH = MPS_PADDED_WIDTH,
+    BROAD_BLOCKS = sizeof(scalar) > 8 ? 1 : 2,
+    /* A memory team's work is its entries, and a few times its rows. Fewer threads make cheaper
+     * sums. */
+    WORK_PER_ROW = 4,
+    WORK_PER_THREAD = 24,
+    /* Teams too few to fill the GPU still beat the wide schedule's launches up to this much work.
+     */
+    SMALL_WORK = 1 << 17,
+    /* Larger members need so many for each multiprocessor that the last to finish matter little,
+     * and past the last limit their copies would take too much memory. */
+    LANES_PER_MULTIPROCESSOR = 1,
+    MOST_WORK = 1 << 20
 };
-
-static __host__ __device__ int partial_scalars(int threads) {
-    return team_partial_words(threads) * (int)sizeof(real) / (int)sizeof(scalar);
-}
-
-template <typename team, bool is_cg>
-KERNEL_INLINE void solve_member(const resident_job *job, team *s, int64_t lane) {
-    const mps_round *round = &job->round;
-    s->k.status = pack_real(MPS_RUNNING);
-    s->k.iterations = integers_load(round->tally.iterations + lane, 1);
-    s->k.max_iterations = (real)round->max_iterations;
-    open_lanes(&s->k, round, lane, 1);
-    s->load(job, lane, inverse_of_size(round_size(round, lane, 1)));
-    if constexpr (is_cg)
-        for (bool goes_on = cg_start(s); goes_on;)
-            goes_on = cg_iterate(s);
-    else
-        for (bool goes_on = bicgstab_start(s); goes_on;)
-            goes_on = bicgstab_iterate(s);
-    s->store(job, lane, round_size(round, lane, 1));
-    /* Every thread read the tally before the first sum. */
-    if (threadIdx.x == 0) {
-        integers_store(round->tally.status + lane, s->k.status, 1);
-        integers_store(round->tally.iterations + lane, s->k.iterations, 1);
-    }
-}
-
-template <typename team, bool is_cg, int threads, int blocks>
-static __global__ void __launch_bounds__(threads, blocks)
-    resident_kernel(const __grid_constant__ resident_job job) {
-    extern __shared__ __align__(16) char room[];
-    pack *mine = (pack *)room + threadIdx.y * job.team_scalars;
-    team s;
-    s.partials = {(real *)mine, 0};
-    s.shared = mine + partial_scalars(blockDim.x);
-    for (int64_t lane = (int64_t)blockIdx.x * blockDim.y + threadIdx.y; lane < job.round.lanes;
-         lane += (int64_t)gridDim.x * blockDim.y)
-        if (job.round.tally.status[lane] == MPS_RUNNING)
-            solve_member<team, is_cg>(&job, &s, lane);
-}
-
-template <typename team, int threads, int blocks>
-static mps_status launch(mps_context *context, const resident_job *job, dim3 block, int64_t grid) {
-    const void *kernel = job->round.method == MPS_METHOD_CG
-                             ? (const void *)resident_kernel<team, true, threads, blocks>
-                             : (const void *)resident_kernel<team, false, threads, blocks>;
-    const int previous = context->backend->enter(context);
-    const cudaError_t error = cudaFuncSetAttribute(
-        kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, context->gpu.shared_bytes);
-    context->backend->leave(context, previous);
-    MPS_TRY(mps_cuda_check(context, "reserving shared memory", error));
-    const size_t bytes = (size_t)job->team_scalars * block.y * sizeof(scalar);
-    return mps_cuda_launch(context, "resident", kernel, {dim3(grid), block, bytes, false}, job);
-}
 
 static int knob(const char *name, int otherwise) { /* TUNING */
     const char *text = getenv(name);
     return text ? atoi(text) : otherwise;
 }
 
-/* Neighbouring members share sectors of the matrix, so a block takes as many as one sector holds.
- */
-template <int depth, int width, int blocks>
-static mps_status run_in_registers(mps_context *context, resident_job *job) {
-    const int threads = mps_round_up(mps_max(1, mps_ceil_div(job->round.rows, depth)), MPS_WARP);
-    const int teams = mps_min(REGISTER_THREADS / threads, knob("TEAMS", 32 / sizeof(scalar)));
-    job->team_scalars = partial_scalars(threads) + depth * threads;
-    return launch<register_team<depth, width>, REGISTER_THREADS, blocks>(
-        context, job, dim3(threads, teams), mps_ceil_div(job->round.lanes, teams));
+static mps_status launch(mps_context *context, const void *kernel, const resident_job *job,
+                         dim3 block) {
+    const int previous = context->backend->enter(context);
+    const cudaError_t error = cudaFuncSetAttribute(
+        kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, context->gpu.shared_bytes);
+    context->backend->leave(context, previous);
+    MPS_TRY(mps_cuda_check(context, "reserving shared memory", error));
+    const size_t bytes = (size_t)job->team_scalars * block.y * sizeof(scalar);
+    const dim3 grid(mps_ceil_div(job->round.lanes, block.y));
+    return mps_cuda_launch(context, "resident", kernel, {grid, block, bytes, false}, job);
 }
 
-static int64_t vector_scalars(const mps_round *round, int threads) {
-    return partial_scalars(threads) + MPS_KRYLOV_SLOTS * round->rows;
+template <typename team, int threads, int blocks>
+static const void *short_recurrence(mps_method method) {
+    return method == MPS_METHOD_CG
+               ? (const void *)resident_kernel<MPS_METHOD_CG, team, threads, blocks>
+               : (const void *)resident_kernel<MPS_METHOD_BICGSTAB, team, threads, blocks>;
+}
+
+/* Neighbouring members share sectors of the matrix, so they share a block too. */
+template <int depth, int width, int most_threads, int blocks>
+static mps_status run_in_registers(mps_context *context, resident_job *job) {
+    const int threads = mps_round_up(mps_ceil_div(job->round.rows, depth), MPS_WARP);
+    const int teams = mps_min(most_threads / threads, knob("TEAMS", 8));
+    job->team_scalars = team_partial_scalars(threads) + depth * threads;
+    return launch(
+        context,
+        short_recurrence<register_team<depth, width>, most_threads, blocks>(job->round.method), job,
+        dim3(threads, teams));
+}
+
+static int64_t work_of(const mps_round *round, int64_t entries) {
+    return entries + WORK_PER_ROW * round->rows;
+}
+
+static int memory_threads(const mps_round *round, int64_t entries) {
+    const int64_t wanted = mps_ceil_div(work_of(round, entries), knob("EACH", WORK_PER_THREAD));
+    return mps_min(MEMORY_THREADS, mps_round_up(mps_max(wanted, 1), MPS_WARP));
+}
+
+static placement place_member(const mps_context *context, const mps_round *round, int64_t entries) {
+    const int64_t table = mps_round_table(round);
+    const int64_t vectors = MPS_KRYLOV_SLOTS + mps_round_basis(round, false);
+    int64_t left = context->gpu.shared_bytes / (int64_t)sizeof(scalar) -
+                   team_partial_scalars(memory_threads(round, entries));
+    placement room;
+    room.table = table <= left / 2 ? table : 0;
+    left -= room.table;
+    room.vectors = mps_min(vectors, left / mps_max(round->rows, 1));
+    left -= room.vectors * round->rows;
+    room.values = entries <= left ? entries : 0;
+    room.spilled_table = table - room.table;
+    room.spilled_scalars =
+        room.spilled_table + (vectors - room.vectors) * round->rows + entries - room.values;
+    return room;
 }
 
 static mps_status run_in_memory(mps_context *context, resident_job *job) {
-    const int64_t wanted =
-        mps_ceil_div(job->entries + 4 * job->round.rows, knob("EACH", ENTRIES_PER_THREAD));
-    const int threads = mps_min(MEMORY_THREADS, mps_round_up(mps_max(wanted, 1), MPS_WARP));
-    const int64_t room = context->gpu.shared_bytes / (int64_t)sizeof(scalar);
-    int64_t grid = job->round.lanes;
-    job->team_scalars = vector_scalars(&job->round, threads);
-    if (job->team_scalars + (int64_t)job->entries <= room) {
-        job->team_scalars += job->entries;
-    } else {
-        grid = mps_min(grid, context->gpu.multiprocessors);
-        MPS_TRY(MPS_TAKE(context, MPS_SPACE_DEVICE, grid * job->entries, &job->staged));
-    }
-    return launch<memory_team, MEMORY_THREADS, 1>(context, job, dim3(threads), grid);
+    const mps_round *round = &job->round;
+    const int threads = memory_threads(round, job->entries);
+    const placement room = job->room = place_member(context, round, job->entries);
+    job->team_scalars =
+        team_partial_scalars(threads) + room.table + room.vectors * round->rows + room.values;
+    MPS_TRY(
+        MPS_TAKE(context, MPS_SPACE_DEVICE, round->lanes * room.spilled_scalars, &job->spilled));
+    const void *kernel =
+        round->method == MPS_METHOD_GMRES
+            ? (const void *)resident_kernel<MPS_METHOD_GMRES, memory_team<false>, MEMORY_THREADS, 1>
+        : room.vectors == MPS_KRYLOV_SLOTS
+            ? short_recurrence<memory_team<true>, MEMORY_THREADS, 1>(round->method)
+            : short_recurrence<memory_team<false>, MEMORY_THREADS, 1>(round->method);
+    return launch(context, kernel, job, dim3(threads));
 }
 
 static mps_status run(mps_context *context, const mps_round *round, const mps_entries *a,
                       int64_t entries, const mps_jagged *layout) {
-    resident_job job = {*round, *a, *layout, (int)entries, 0, NULL};
-    const bool is_few = round->rows <= MPS_WARP;
-    if (knob("MEMORY", 0))
+    resident_job job = {*round, *a, *layout, (int)entries, 0, {}, NULL};
+    if (!layout->padded || round->method == MPS_METHOD_GMRES || knob("MEMORY", 0))
         return run_in_memory(context, &job);
-    if (layout->longest <= DEEP_WIDTH && round->rows <= DEEP_ROWS * REGISTER_THREADS && !is_few)
-        return run_in_registers<DEEP_ROWS, DEEP_WIDTH, 1>(context, &job);
-    if (layout->longest <= BROAD_WIDTH && round->rows <= REGISTER_THREADS)
-        return run_in_registers<1, BROAD_WIDTH, (sizeof(scalar) > 8 ? 1 : 2)>(context, &job);
+    if (layout->longest <= DEEP_WIDTH && round->rows > MPS_WARP &&
+        round->rows <= DEEP_ROWS * REGISTER_THREADS)
+        return run_in_registers<DEEP_ROWS, DEEP_WIDTH, REGISTER_THREADS, 1>(context, &job);
+    if (knob("V", 0) == 1)
+        return run_in_registers<1, BROAD_WIDTH, 128, 3>(context, &job);
+    if (round->rows <= REGISTER_THREADS)
+        return run_in_registers<1, BROAD_WIDTH, REGISTER_THREADS, BROAD_BLOCKS>(context, &job);
     return run_in_memory(context, &job);
 }
 
-static bool fits(const mps_context *context, const mps_round *round, int64_t) {
-    return round->method != MPS_METHOD_GMRES &&
-           vector_scalars(round, MEMORY_THREADS) * (int64_t)sizeof(scalar) <=
-               context->gpu.shared_bytes;
+static int64_t lane_scalars(const mps_context *context, const mps_round *round, int64_t entries) {
+    return place_member(context, round, entries).spilled_scalars;
 }
 
-/* Staged values that outgrow the L2 cache are read no faster than the wide schedule reads them. */
-static bool pays(const mps_context *context, const mps_round *, int64_t entries) {
-    (void)context;
-    return entries <= FEW_ENTRIES;
+static bool pays(const mps_context *context, const mps_round *round, int64_t entries) {
+    const bool fills = round->lanes >= LANES_PER_MULTIPROCESSOR * context->gpu.multiprocessors;
+    return work_of(round, entries) <= (fills ? MOST_WORK : SMALL_WORK);
 }
 
-MPS_KERNEL_TABLE(mps_resident_kernels) = {fits, pays, run, false};
+MPS_KERNEL_TABLE(mps_resident_kernels) = {lane_scalars, pays, run};

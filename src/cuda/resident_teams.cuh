@@ -1,11 +1,27 @@
 /* The two ways in which a team of threads holds one member: in registers, where rows are few and
- * short, and otherwise in shared memory. Thread t has the rows at places t, t + threads, ... of the
- * jagged layout. */
+ * short, and otherwise in memory. Thread t has the rows at places t, t + threads, ... of the jagged
+ * layout. A team can
+ *
+ *     load(job, lane)             take the member's matrix
+ *     each_row<flags>(visit)      call visit(place, i, v) on its i-th row's elements of the slots
+ *     multiply(from, to)          a sum over the team must come before the next product
+ *     walk(place, i)              give that row's sums for a verdict, on the x last shown
+ *     show(slot)                  make a slot that x, once a barrier has passed */
 #ifndef MPS_CUDA_RESIDENT_TEAMS_CUH
 #define MPS_CUDA_RESIDENT_TEAMS_CUH
 
 #include "cuda/team_sum.cuh"
+#include "solve/kernels/verdict.h"
 #include "solve/krylov/kernels/method.h"
+
+#define TEAM_INLINE __device__ __forceinline__
+
+/* What a memory team keeps on the chip: its table or not, its first vectors, its values or not. The
+ * rest is in its part of `spilled`, in that order. */
+struct placement {
+    int table, vectors, values; /* on the chip: scalars, vectors, scalars */
+    int64_t spilled_table, spilled_scalars;
+};
 
 struct resident_job {
     mps_round round;
@@ -13,215 +29,220 @@ struct resident_job {
     mps_jagged layout;
     int entries;
     int team_scalars; /* of shared memory: the partial sums, then the rest */
-    scalar *staged;   /* a member's values for each team, if they do not fit on the chip */
+    placement room;
+    scalar *spilled;
 };
-
-typedef void row_body(const lanes *, pack *, pack *);
 
 static __device__ __noinline__ pack any_form_entry(const mps_entries *a, int entry, int64_t lane) {
     return operator_entry(a, entry, lane, 1);
 }
 
-KERNEL_INLINE void load_row(const resident_job *job, int place, int64_t lane, pack unit, pack *v) {
-    const step_at at = {job->layout.order[place], 0, lane, 1};
-    v[R] = pack_mul_real(round_residual(&job->round, at), unit);
-    v[W] = round_diagonal(&job->round, at);
-    v[D] = pack_zero();
-}
-
-KERNEL_INLINE void store_row(const resident_job *job, int place, int64_t lane, pack size, pack d) {
-    const step_at at = {job->layout.order[place], 0, lane, 1};
-    const pack x = job->round.starts_from_b ? pack_zero() : operand_read(&job->round.x, at);
-    operand_write(&job->round.x, at, corrected(x, size, d));
+/* The scalar at one of the two 16-bit shared addresses in a word. Left to itself, the compiler
+ * would unpack them all ahead of the iterations, and spill. */
+KERNEL_INLINE pack load_packed(unsigned addresses, int which) {
+    unsigned address;
+    if (which)
+        asm volatile("shr.u32 %0, %1, 16;" : "=r"(address) : "r"(addresses));
+    else
+        asm volatile("and.b32 %0, %1, 0xffff;" : "=r"(address) : "r"(addresses));
+    const pack *element = (const pack *)__cvta_shared_to_generic(address);
+    __builtin_assume(__isShared(element));
+    return *element;
 }
 
 /* Each thread keeps `depth` rows of up to `width` entries, and their elements of every vector. Only
  * the vector being multiplied passes through shared memory. Rows and entries that do not exist are
  * zeros. */
 template <int depth, int width> struct register_team {
-    enum {
-        /* Entries that a warp skips together where all its rows are shorter. */
-        STRIDE = width > 16 ? 4 : width
-    };
+    /* Entries that a warp skips together where all its rows are shorter. */
+    static constexpr int STRIDE = width > 16 ? 4 : width;
     lanes k;
-    team_partials partials;
+    team_partials<false> partials;
     pack *shared;
     pack v[depth][MPS_KRYLOV_SLOTS];
     pack values[depth][width];
-    unsigned offsets[depth][(width + 1) / 2]; /* into `shared`, in bytes, two a word */
-    int reach[depth];                         /* the longest row of the warp */
+    unsigned addresses[depth][(width + 1) / 2];
+    int reach; /* the longest row of the warp */
 
-    __device__ __forceinline__ void load(const resident_job *job, int64_t lane, pack unit) {
-        const mps_jagged *layout = &job->layout;
+    TEAM_INLINE void load(const resident_job *job, int64_t lane) {
         const plain_values plain = plain_values_of(&job->a, lane, 1);
-        int entries[depth][width];
+        const unsigned base = (unsigned)__cvta_generic_to_shared(shared);
+        reach = job->layout.lengths[mps_min(threadIdx.x / MPS_WARP * MPS_WARP, job->layout.rows)];
+        unsigned items[depth][width];
 #pragma unroll
-        for (int i = 0; i < depth; i++) {
-            const int place = i * blockDim.x + threadIdx.x;
-            const int length = place < layout->rows ? layout->lengths[place] : 0;
-            reach[i] = __shfl_sync(~0U, length, 0);
-#pragma unroll
-            for (int j = 0; j < width; j++) {
-                const int item = __ldg(layout->starts + j) + place;
-                const unsigned offset =
-                    j < length ? __ldg(layout->columns + item) * sizeof(pack) : 0;
-                offsets[i][j / 2] = j % 2 ? offsets[i][j / 2] | offset << 16 : offset;
-                entries[i][j] = j < length ? __ldg(layout->entries + item) : -1;
-            }
-            v[i][R] = v[i][W] = v[i][D] = pack_zero();
-            if (place < layout->rows)
-                load_row(job, place, lane, unit, v[i]);
+        for (int at = 0; at < depth * width; at++) {
+            const int i = at / width, j = at % width;
+            items[i][j] =
+                __ldg(job->layout.padded + (i * blockDim.x + threadIdx.x) + j * MPS_PADDED_ROWS);
+            const unsigned address = base + (items[i][j] & 0xffff) * sizeof(pack);
+            addresses[i][j / 2] = j % 2 ? addresses[i][j / 2] | address << 16 : address;
         }
-        if (plain.first) {
+        const auto fill = [&](auto fetch) {
 #pragma unroll
             for (int at = 0; at < depth * width; at++) {
-                const int entry = entries[at / width][at % width];
-                values[at / width][at % width] =
-                    entry < 0 ? pack_zero() : plain.first[entry * plain.stride];
+                const unsigned number = items[at / width][at % width] >> 16;
+                values[at / width][at % width] = number ? fetch(number) : pack_zero();
             }
-        } else {
-#pragma unroll
-            for (int at = 0; at < depth * width; at++) {
-                const int entry = entries[at / width][at % width];
-                values[at / width][at % width] =
-                    entry < 0 ? pack_zero() : any_form_entry(&job->a, entry, lane);
-            }
-        }
+        };
+        const scalar *before = plain.first - plain.stride;
+        if (plain.first)
+            fill(
+                [&](unsigned number) { return before[(uint64_t)number * (unsigned)plain.stride]; });
+        else
+            fill([&](unsigned number) { return any_form_entry(&job->a, number - 1, lane); });
     }
 
-    template <unsigned flags, int sums, row_body body>
-    __device__ __forceinline__ void sweep(pack *totals) {
-#pragma unroll
-        for (int i = 0; i < depth; i++) {
-            pack terms[STEP_MAX_TERMS];
-            body(&k, v[i], terms);
-#pragma unroll
-            for (int term = 0; term < sums; term++)
-                totals[term] = i ? pack_add(totals[term], terms[term]) : terms[term];
-        }
-    }
-
-    /* A sum over the team lies between any two products, so `shared` is free. */
-    __device__ __forceinline__ void multiply(int from, int to) {
+    template <unsigned flags, typename visitor> TEAM_INLINE void each_row(visitor visit) {
 #pragma unroll
         for (int i = 0; i < depth; i++)
-            shared[i * blockDim.x + threadIdx.x] = v[i][from];
-        team_barrier();
+            visit(i * blockDim.x + threadIdx.x, i, v[i]);
+    }
+
+    TEAM_INLINE void show(int slot) {
+#pragma unroll
+        for (int i = 0; i < depth; i++)
+            shared[i * blockDim.x + threadIdx.x] = v[i][slot];
+    }
+
+    template <typename visitor> TEAM_INLINE void each_entry(int i, visitor visit) const {
+#pragma unroll
+        for (int first = 0; first < width; first += STRIDE)
+            if (first == 0 || first < reach)
+#pragma unroll
+                for (int j = first; j < first + STRIDE; j++)
+                    visit(j, values[i][j], load_packed(addresses[i][j / 2], j % 2));
+    }
+
+    TEAM_INLINE void multiply(int from, int to) {
+        show(from);
+        team_barrier<false>();
 #pragma unroll
         for (int i = 0; i < depth; i++) {
-            pack sums[2] = {};
-#pragma unroll
-            for (int first = 0; first < width; first += STRIDE)
-                if (first == 0 || first < reach[i])
-#pragma unroll
-                    for (int j = first; j < first + STRIDE; j++) {
-                        const unsigned offset = offsets[i][j / 2] >> 16 * (j % 2) & 0xffff;
-                        pack *sum = &sums[depth == 1 ? j % 2 : 0];
-                        *sum =
-                            pack_madd(values[i][j], *(const pack *)((char *)shared + offset), *sum);
-                    }
+            pack sums[2] = {}; /* a lone row needs two, to hide their latency */
+            each_entry(i, [&](int j, pack a, pack x) {
+                sums[depth == 1 && j % 2] = pack_madd(a, x, sums[depth == 1 && j % 2]);
+            });
             v[i][to] = depth == 1 ? pack_add(sums[0], sums[1]) : sums[0];
         }
     }
 
-    __device__ __forceinline__ void store(const resident_job *job, int64_t lane, pack size) {
-#pragma unroll
-        for (int i = 0; i < depth; i++)
-            if (i * blockDim.x + threadIdx.x < job->layout.rows)
-                store_row(job, i * blockDim.x + threadIdx.x, lane, size, v[i][D]);
+    TEAM_INLINE row_sums walk(int, int i) const {
+        row_sums sums = {};
+        each_entry(i, [&](int, pack a, pack x) { row_sums_add(&sums, a, x); });
+        return sums;
     }
 };
 
-/* The vectors are in shared memory. So are the values if they fit, and otherwise in a copy of the
- * team's own, in the order of the layout, which the L2 cache holds. */
-struct memory_team {
+/* Vectors and values lie in shared memory as far as they fit, and otherwise in a copy of the team's
+ * own. `is_on_chip` promises that all the vectors fit, and that none is bound. */
+template <bool is_on_chip> struct memory_team {
     lanes k;
-    team_partials partials;
-    pack *shared, *values;
-    const mps_jagged *layout;
+    team_partials<true> partials;
+    pack *shared, *spilled, *values;
+    const resident_job *job;
+    int bound[2] = {P, V}; /* the vectors in those slots */
+    int shown;
 
-    __device__ __forceinline__ pack *vector(int slot) const { return shared + slot * layout->rows; }
+    TEAM_INLINE pack *vector(int slot) const {
+        const int rows = job->layout.rows;
+        if (is_on_chip)
+            return shared + slot * rows;
+        const int index = slot == P ? bound[0] : slot == V ? bound[1] : slot;
+        return index < job->room.vectors ? shared + index * rows
+                                         : spilled + (int64_t)(index - job->room.vectors) * rows;
+    }
 
-    __device__ __forceinline__ void load(const resident_job *job, int64_t lane, pack unit) {
-        layout = &job->layout;
-        values = job->staged ? job->staged + (int64_t)blockIdx.x * job->entries
-                             : vector(MPS_KRYLOV_SLOTS);
+    TEAM_INLINE void load(const resident_job *whole, int64_t lane) {
+        job = whole;
+        const placement *room = &job->room;
+        spilled = job->spilled + lane * room->spilled_scalars;
+        k.table = room->table ? shared : spilled;
+        k.pitch = 1;
+        k.count = threadIdx.x == 0;
+        values = room->values ? shared + room->table + room->vectors * job->layout.rows
+                              : spilled + room->spilled_scalars - job->entries;
+        shared += room->table;
+        spilled += room->spilled_table;
         const plain_values plain = plain_values_of(&job->a, lane, 1);
         if (plain.first)
 #pragma unroll 4
-            for (int item = threadIdx.x; item < job->entries; item += blockDim.x)
-                values[item] = plain.first[__ldg(layout->entries + item) * plain.stride];
+            for (unsigned item = threadIdx.x; item < job->entries; item += blockDim.x)
+                values[item] = plain.first[__ldg(job->layout.entries + item) * plain.stride];
         else
-            for (int item = threadIdx.x; item < job->entries; item += blockDim.x)
-                values[item] = any_form_entry(&job->a, layout->entries[item], lane);
-        for (int place = threadIdx.x; place < layout->rows; place += blockDim.x) {
-            pack v[MPS_KRYLOV_SLOTS];
-            load_row(job, place, lane, unit, v);
-            vector(R)[place] = v[R];
-            vector(W)[place] = v[W];
-            vector(D)[place] = v[D];
-        }
+            for (unsigned item = threadIdx.x; item < job->entries; item += blockDim.x)
+                values[item] = any_form_entry(&job->a, job->layout.entries[item], lane);
     }
 
-    template <unsigned flags, int sums, row_body body>
-    __device__ __forceinline__ void sweep(pack *totals) {
-        for (int place = threadIdx.x; place < layout->rows; place += blockDim.x) {
-            pack v[MPS_KRYLOV_SLOTS], terms[STEP_MAX_TERMS];
+    template <unsigned flags, typename visitor> TEAM_INLINE void each_row(visitor visit) {
+#pragma unroll 1
+        for (unsigned place = threadIdx.x; place < job->layout.rows; place += blockDim.x) {
+            pack v[MPS_KRYLOV_SLOTS];
 #pragma unroll
             for (int slot = 0; slot < MPS_KRYLOV_SLOTS; slot++)
                 v[slot] = flags & READS(slot) ? vector(slot)[place] : pack_zero();
-            body(&k, v, terms);
+            visit(place, -1, v);
 #pragma unroll
             for (int slot = 0; slot < MPS_KRYLOV_SLOTS; slot++)
                 if (flags & WRITES(slot))
                     vector(slot)[place] = v[slot];
-#pragma unroll
-            for (int term = 0; term < sums; term++)
-                totals[term] = pack_add(totals[term], terms[term]);
         }
     }
 
-    __device__ __forceinline__ pack term_of(const pack *x, int item, pack sum) const {
-        return pack_madd(values[item], x[__ldg(layout->columns + item)], sum);
+    TEAM_INLINE void show(int slot) {
+        shown = slot;
     }
 
-    __device__ __forceinline__ void multiply_long_rows(const pack *x, pack *y) const {
+    TEAM_INLINE pack term_of(const pack *x, unsigned item, pack sum) const {
+        return pack_madd(values[item], x[__ldg(job->layout.columns + item)], sum);
+    }
+
+    TEAM_INLINE void multiply_long_rows(const pack *x, pack *y) const {
+        const mps_jagged *layout = &job->layout;
         for (int place = threadIdx.x / MPS_WARP; place < layout->long_rows;
              place += blockDim.x / MPS_WARP) {
-            const int begin = layout->begins[place], end = begin + layout->lengths[place];
+            const unsigned begin = layout->begins[place], end = begin + layout->lengths[place];
             pack sum = pack_zero();
 #pragma unroll 4
-            for (int item = begin + threadIdx.x % MPS_WARP; item < end; item += MPS_WARP)
+            for (unsigned item = begin + threadIdx.x % MPS_WARP; item < end; item += MPS_WARP)
                 sum = term_of(x, item, sum);
-            real re = scalar_re(sum), im = scalar_im(sum);
-            sum = pack_of(warp_fold<1>(&re), SCALAR_IS_COMPLEX ? warp_fold<1>(&im) : 0);
+            __syncwarp();
+            sum = sum_parts<warp_sum>(sum);
             if (threadIdx.x % MPS_WARP == 0)
                 y[place] = sum;
         }
     }
 
-    /* A sum over the team follows every product, before anything writes `from` again. */
-    __device__ __forceinline__ void multiply(int from, int to) {
-        team_barrier();
-        for (int place = threadIdx.x; place < layout->rows; place += blockDim.x) {
+    TEAM_INLINE void multiply(int from, int to) {
+        const mps_jagged *layout = &job->layout;
+        const pack *x = vector(from);
+        __syncthreads();
+        for (unsigned place = threadIdx.x; place < layout->rows; place += blockDim.x) {
             if (place < layout->long_rows)
                 continue;
             const int length = __ldg(layout->lengths + place);
             pack sum = pack_zero();
 #pragma unroll 4
             for (int j = 0; j < length; j++)
-                sum = term_of(vector(from), __ldg(layout->starts + j) + place, sum);
+                sum = term_of(x, __ldg(layout->starts + j) + place, sum);
             vector(to)[place] = sum;
         }
         if (layout->long_rows > 0) {
-            multiply_long_rows(vector(from), vector(to));
-            team_barrier();
+            multiply_long_rows(x, vector(to));
+            __syncthreads();
         }
     }
 
-    __device__ __forceinline__ void store(const resident_job *job, int64_t lane, pack size) {
-        for (int place = threadIdx.x; place < layout->rows; place += blockDim.x)
-            store_row(job, place, lane, size, vector(D)[place]);
+    TEAM_INLINE row_sums walk(int place, int) const {
+        const mps_jagged *layout = &job->layout;
+        const int length = layout->lengths[place];
+        row_sums sums = {};
+#pragma unroll 2
+        for (int j = 0; j < length; j++) {
+            const int item = place < layout->long_rows ? __ldg(layout->begins + place) + j
+                                                       : __ldg(layout->starts + j) + place;
+            row_sums_add(&sums, values[item], vector(shown)[__ldg(layout->columns + item)]);
+        }
+        return sums;
     }
 };
 

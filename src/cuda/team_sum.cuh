@@ -7,76 +7,107 @@
 #include "exec/pack.h"
 
 enum {
-    TEAM_MOST_WORDS = 8 /* real numbers in one sum */
+    TEAM_MOST_TERMS = 6
 };
 
-KERNEL_INLINE void team_barrier(void) {
-    if (blockDim.x == MPS_WARP)
-        __syncwarp();
+/* A barrier chosen at run time reserves them all, which leaves room for only four blocks on a
+ * multiprocessor. A team that is alone in its block need not pay that. */
+template <bool is_alone> KERNEL_INLINE void team_barrier(void) {
+    if (is_alone)
+        __syncthreads();
     else
         asm volatile("bar.sync %0, %1;" ::"r"(threadIdx.y), "r"(blockDim.x) : "memory");
 }
 
-/* Room for the warps' sums, twice over: a warp may start the next sum while others read this one.
- */
-MPS_INLINE int team_partial_words(int threads) {
-    return 2 * TEAM_MOST_WORDS * (threads / MPS_WARP);
+/* Sums over each 4 neighbouring lanes, and over the warp. Every lane gets the same bits. */
+#if SCALAR_IS_DOUBLE && (__CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900)
+/* These GPUs multiply 8 x 4 by 4 x 8 doubles in about the time of one shuffle. Lane l holds element
+ * (l / 4, l % 4) of the first factor and of the second's transpose, and gets elements 2 (l % 4) and
+ * the next of row l / 4 of the product. With ones for a factor, that is a sum. */
+KERNEL_INLINE double2 warp_product(double a, double b) {
+    double2 d;
+    asm volatile("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0, %1}, {%2}, {%3}, {%4, %4};"
+                 : "=d"(d.x), "=d"(d.y)
+                 : "d"(a), "d"(b), "d"(0.0));
+    return d;
 }
 
-struct team_partials {
-    real *words;
-    int half; /* which was used last */
+KERNEL_INLINE real quad_sum(real word) {
+    return warp_product(word, 1).x;
+}
+
+KERNEL_INLINE real warp_sum(real word) {
+    const double2 quads = warp_product(1, word);
+    return quad_sum(quads.x + quads.y);
+}
+#else
+KERNEL_INLINE real quad_sum(real word) {
+    word += __shfl_xor_sync(~0U, word, 1);
+    return word + __shfl_xor_sync(~0U, word, 2);
+}
+
+KERNEL_INLINE real warp_sum(real word) {
+#pragma unroll
+    for (int distance = MPS_WARP / 2; distance >= 4; distance /= 2)
+        word += __shfl_xor_sync(~0U, word, distance);
+    return quad_sum(word);
+}
+#endif
+
+template <real sum(real)> KERNEL_INLINE pack sum_parts(pack a) {
+    return pack_of(sum(scalar_re(a)), SCALAR_IS_COMPLEX ? sum(scalar_im(a)) : 0);
+}
+
+/* Room for the warps' sums, twice over: a warp may start the next sum while others read this one.
+ */
+MPS_INLINE int team_partial_scalars(int threads) {
+    return 2 * TEAM_MOST_TERMS * (threads / MPS_WARP);
+}
+
+template <bool is_alone> struct team_partials {
+    pack *sums; /* [warp][half][term] */
+    int half;   /* where the last sum's terms began */
 };
 
-/* Sums `count` words, a power of two, over a warp. Each exchange halves the words that a lane is
- * responsible for, so lane l ends with the sum of word l / (32 / count). */
-template <int count> KERNEL_INLINE real warp_fold(real *words) {
-    int distance = MPS_WARP / 2;
-#pragma unroll
-    for (int half = count / 2; half > 0; half /= 2, distance /= 2)
-#pragma unroll
-        for (int k = 0; k < half; k++) {
-            const bool is_upper = threadIdx.x & distance;
-            const real kept = is_upper ? words[half + k] : words[k];
-            words[k] = kept + __shfl_xor_sync(~0U, is_upper ? words[k] : words[half + k], distance);
-        }
-#pragma unroll
-    for (distance = MPS_WARP / 2 / count; distance > 0; distance /= 2)
-        words[0] += __shfl_xor_sync(~0U, words[0], distance);
-    return words[0];
+template <bool is_alone> KERNEL_INLINE void wait_for_team(const team_partials<is_alone> *) {
+    team_barrier<is_alone>();
 }
 
 /* Gives every thread the same bits, and orders the team's memory accesses like a barrier. */
-template <int terms> KERNEL_INLINE void team_sum(team_partials *partials, pack *totals) {
-    constexpr int parts = 1 + SCALAR_IS_COMPLEX;
-    constexpr int count = terms * parts > 4 ? 8 : terms * parts > 2 ? 4 : terms * parts;
-    constexpr int group = MPS_WARP / count;
-    real words[count] = {};
+template <int terms, bool is_alone>
+KERNEL_INLINE void team_sum(team_partials<is_alone> *partials, pack *totals) {
+    static_assert(terms <= TEAM_MOST_TERMS);
 #pragma unroll
-    for (int k = 0; k < terms * parts; k++)
-        words[k] = k % parts ? scalar_im(totals[k / parts]) : scalar_re(totals[k / parts]);
-    real sum = warp_fold<count>(words);
-
-    const int warps = blockDim.x / MPS_WARP, within = threadIdx.x % group;
-    if (warps > 1) {
-        partials->half ^= TEAM_MOST_WORDS;
-        real *mine = partials->words + (partials->half + threadIdx.x % MPS_WARP / group) * warps;
-        if (within == 0)
-            mine[threadIdx.x / MPS_WARP] = sum;
-        team_barrier();
-        sum = mine[0] + mine[1];
-#pragma unroll 2
-        for (int warp = 2; warp < warps; warp++)
-            sum += mine[warp];
-    } else {
+    for (int term = 0; term < terms; term++)
+        totals[term] = sum_parts<warp_sum>(totals[term]);
+    if (blockDim.x == MPS_WARP) {
         __syncwarp();
+        return;
     }
+    partials->half ^= TEAM_MOST_TERMS;
+    pack *const sums = partials->sums + partials->half;
+    if (threadIdx.x % MPS_WARP == 0)
+#pragma unroll
+        for (int term = 0; term < terms; term++)
+            sums[threadIdx.x / MPS_WARP * 2 * TEAM_MOST_TERMS + term] = totals[term];
+    team_barrier<is_alone>();
+    const unsigned warps = blockDim.x / MPS_WARP, first = threadIdx.x % 4;
 #pragma unroll
     for (int term = 0; term < terms; term++) {
-        const real re = count > 1 ? __shfl_sync(~0U, sum, term * parts * group) : sum;
-        totals[term] =
-            pack_of(re, SCALAR_IS_COMPLEX ? __shfl_sync(~0U, sum, (term * parts + 1) * group) : 0);
+        const pack *mine = sums + first * 2 * TEAM_MOST_TERMS + term;
+        totals[term] = pack_add(first < warps ? mine[0] : pack_zero(),
+                                first + 4 < warps ? mine[8 * TEAM_MOST_TERMS] : pack_zero());
     }
+    if (is_alone) /* other teams have at most 8 warps */
+#pragma unroll 1
+        for (unsigned warp = first + 8; warp < warps; warp += 4)
+#pragma unroll
+            for (int term = 0; term < terms; term++)
+                totals[term] = pack_add(totals[term], sums[warp * 2 * TEAM_MOST_TERMS + term]);
+    __syncwarp();
+#pragma unroll
+    for (int term = 0; term < terms; term++)
+        totals[term] = sum_parts<quad_sum>(totals[term]);
 }
 
 #endif

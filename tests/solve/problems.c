@@ -263,7 +263,7 @@ bool x_is(const problem *p, const answer *found, int64_t system, const double *e
 }
 
 bool next_krylov(int *index, mps_solver_options *options) {
-    if (*index == (on_gpu() ? 5 : 6))
+    if (*index == 6)
         return false;
     options->method = (mps_method)(MPS_METHOD_CG + *index / 2);
     options->schedule = (*index)++ % 2 ? MPS_SCHEDULE_RESIDENT : MPS_SCHEDULE_WIDE;

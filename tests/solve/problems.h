@@ -57,7 +57,7 @@ void free_answer(answer *found);
 bool x_is(const problem *p, const answer *found, int64_t system, const double *expected,
           double tolerance);
 
-/* Steps through each method under each schedule that the back end has for it, counting in `*index`.
+/* Steps through each method under each schedule , counting in `*index`.
  * Sets those two options, and describes the case. */
 bool next_krylov(int *index, mps_solver_options *options);
 

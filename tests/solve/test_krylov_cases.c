@@ -176,7 +176,7 @@ static void penalty_rows_do_not_hide_the_error(void) {
             {0},
             {.method = MPS_METHOD_CG, .precond = MPS_PRECOND_JACOBI, .schedule = MPS_SCHEDULE_WIDE},
             {.method = MPS_METHOD_CG, .schedule = MPS_SCHEDULE_RESIDENT}};
-        for (int way = 0; way < COUNT_OF(ways) - (on_gpu() && side == 64); way++) {
+        for (int way = 0; way < COUNT_OF(ways); way++) {
             answer found = solve_problem(&p, ways[way]);
             CHECK(x_is(&p, &found, 0, exact, 3e-5));
             free_answer(&found);

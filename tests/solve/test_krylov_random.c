@@ -166,7 +166,7 @@ static void the_schedules_take_the_same_iterations(void) {
         bool has_arrow;
     } shapes[] = {{10, 2, false},   {33, 4, false},  {54, 13, false},  {256, 15, false},
                   {257, 5, false},  {512, 4, false}, {1024, 4, false}, {1025, 4, false},
-                  {130, 60, false}, {300, 1, true},  {1600, 14, true}};
+                  {130, 60, false}, {300, 1, true},  {1600, 14, true}, {7400, 1, false}};
     random_stream stream = {8};
     for (int trial = 0; trial < 4 * COUNT_OF(shapes); trial++) {
         const int shape = trial / 4;
@@ -176,7 +176,7 @@ static void the_schedules_take_the_same_iterations(void) {
             true);
         mps_solver_options options = {0};
         answer found[2];
-        for (int krylov = 0; next_krylov(&krylov, &options) && krylov <= (on_gpu() ? 4 : 6);) {
+        for (int krylov = 0; next_krylov(&krylov, &options);) {
             found[krylov % 2] = solve_problem(&p, options);
             CHECK(found[krylov % 2].status == MPS_SUCCESS);
             if (krylov % 2)
@@ -187,6 +187,25 @@ static void the_schedules_take_the_same_iterations(void) {
             free_answer(&found[0]);
             free_answer(&found[1]);
         }
+        free_problem(&p);
+    }
+}
+
+/* The host regroups members of unlike difficulty, in ways that depend on the threads. */
+static void a_member_does_not_depend_on_its_neighbours(void) {
+    random_stream stream = {10};
+    for (int type = 0; type < 4; type++) {
+        problem p = blank_problem(scalar_types[type], band_triplets(30, 1, false), 200);
+        for (int member = 0; member < 200; member++)
+            fill_member(&stream, &p, member, true, PICK(&stream, 1, 2, 1000));
+        mps_solver_options options = {.method = MPS_METHOD_CG, .schedule = MPS_SCHEDULE_RESIDENT};
+        OK(mps_context_set_threads(context, 1));
+        answer together = solve_problem(&p, options);
+        options.workspace_bytes = 1; /* a tile at a time */
+        answer apart = solve_problem(&p, options);
+        CHECK(together.status == MPS_SUCCESS && all_close(together.x, apart.x, 30 * p.members, 0));
+        free_answer(&together);
+        free_answer(&apart);
         free_problem(&p);
     }
 }
@@ -208,4 +227,6 @@ static void many_members_give_the_same_bits_twice(void) {
 const test_case test_cases[] = {TEST_CASE(mixed_members_keep_the_contracts),
                                 TEST_CASE(every_form_and_op_is_solved),
                                 TEST_CASE(the_schedules_take_the_same_iterations),
-                                TEST_CASE(many_members_give_the_same_bits_twice), TEST_END};
+                                TEST_CASE(a_member_does_not_depend_on_its_neighbours),
+                                TEST_CASE(many_members_give_the_same_bits_twice),
+                                TEST_END};

@@ -5,13 +5,16 @@
 /* The layout's arrays within one block. */
 typedef struct arrays {
     int32_t *order, *lengths, *begins, *starts, *columns, *entries;
+    uint32_t *padded;
 } arrays;
 
 static arrays cut_block(const mps_csr *csr, int32_t *block) {
-    arrays cut = {.order = block, .lengths = block + csr->rows, .begins = block + 2 * csr->rows};
+    arrays cut = {
+        .order = block, .lengths = block + csr->rows, .begins = block + 2 * csr->rows + 1};
     cut.starts = cut.begins + csr->rows;
     cut.columns = cut.starts + MPS_JAGGED_WIDTH;
     cut.entries = cut.columns + csr->entries;
+    cut.padded = (uint32_t *)(cut.entries + csr->entries);
     return cut;
 }
 
@@ -49,9 +52,18 @@ static void find_starts(const arrays *to, mps_jagged *layout) {
     }
 }
 
+static bool fits_registers(const mps_csr *csr) {
+    bool fits = csr->rows > 0 && csr->rows <= MPS_PADDED_ROWS;
+    for (int64_t row = 0; fits && row < csr->rows; row++)
+        fits = length_of(csr, row) <= MPS_PADDED_WIDTH;
+    return fits;
+}
+
 static mps_status lay_out(mps_context *context, const mps_csr *csr, const int32_t *origin,
                           mps_jagged *layout) {
-    const int64_t count = 3 * csr->rows + MPS_JAGGED_WIDTH + 2 * csr->entries;
+    const bool is_padded = fits_registers(csr);
+    const int64_t count = 3 * csr->rows + 1 + MPS_JAGGED_WIDTH + 2 * csr->entries +
+                          (is_padded ? MPS_PADDED_ROWS * MPS_PADDED_WIDTH : 0);
     int32_t *place_of = NULL, *block = NULL, *kept = NULL;
     MPS_TRY(place_rows(context, csr, &place_of));
     MPS_TRY(MPS_TAKE(context, MPS_SPACE_HOST, count, &block));
@@ -70,6 +82,9 @@ static mps_status lay_out(mps_context *context, const mps_csr *csr, const int32_
                 place < layout->long_rows ? to.begins[place] + k : to.starts[k] + place;
             to.columns[item] = place_of[csr->column_indices[from]];
             to.entries[item] = origin ? origin[from] : (int32_t)from;
+            if (is_padded)
+                to.padded[k * MPS_PADDED_ROWS + place] =
+                    (uint32_t)to.columns[item] | (uint32_t)(to.entries[item] + 1) << 16;
         }
     MPS_TRY(MPS_UPLOAD(context, "jagged layout", count, block, &kept));
     to = cut_block(csr, kept);
@@ -79,6 +94,7 @@ static mps_status lay_out(mps_context *context, const mps_csr *csr, const int32_
     layout->starts = to.starts;
     layout->columns = to.columns;
     layout->entries = to.entries;
+    layout->padded = is_padded ? to.padded : NULL;
     return MPS_SUCCESS;
 }
 

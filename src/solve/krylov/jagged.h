@@ -10,18 +10,24 @@
 
 enum {
     /* A row of more items is worth a warp and its shuffles. */
-    MPS_JAGGED_WIDTH = 96
+    MPS_JAGGED_WIDTH = 96,
+    /* The patterns that registers can hold. */
+    MPS_PADDED_ROWS = 1024,
+    MPS_PADDED_WIDTH = 32
 };
 
 /* The arrays are where the context computes, in one block. */
 typedef struct mps_jagged {
     int32_t rows, long_rows, longest;
     const int32_t *order;   /* the row at each place */
-    const int32_t *lengths; /* by place */
+    const int32_t *lengths; /* by place, and then a 0 */
     const int32_t *begins;  /* item k of long row i is at begins[i] + k */
     const int32_t *starts;  /* and that of any other at starts[k] + i */
     const int32_t *columns; /* by item, as places */
     const int32_t *entries; /* by item */
+    /* Item k of the row at place i once more, at [k * MPS_PADDED_ROWS + i], as its column +
+     * 65536 (1 + its entry), or 0 if there is none. NULL for an empty or larger pattern. */
+    const uint32_t *padded;
 } mps_jagged;
 
 MPS_BEGIN_C

@@ -56,13 +56,14 @@ bool mps_krylov_proceed(const mps_task *task, int64_t iterations) {
     mps_progress progress = {.iterations = iterations,
                              .systems = records->iterations - records->status};
     for (int64_t system = 0; system < progress.systems; system++)
-        progress.unfinished += (records->status[system] & ~MPS_UNJUDGED) == MPS_RUNNING;
+        progress.unfinished += records->status[system] == MPS_RUNNING;
     solver->is_cancelled = !monitor.proceed(monitor.state, &progress);
     solver->monitored_at = omp_get_wtime();
     return !solver->is_cancelled;
 }
 
-static mps_status run_resident(const mps_task *task, const mps_round *round) {
+static mps_status solve_resident(const mps_task *task, const krylov *how) {
+    const mps_round round = round_of(task, how);
     mps_solver *solver = task->solver;
     mps_context *context = solver->context;
     const mps_csr *csr = &solver->matrix->graph->host;
@@ -72,29 +73,22 @@ static mps_status run_resident(const mps_task *task, const mps_round *round) {
     if (mps_on_gpu(context) && !*layout)
         MPS_TRY(mps_jagged_create(context, csr, task->op != MPS_OP_NONE, layout));
     return mps_resident_kernels_for(context, solver->dtype)
-        ->run(context, round, &entries, csr->entries, *layout);
+        ->run(context, &round, &entries, csr->entries, *layout);
 }
 
-static mps_status solve_group(const mps_task *task, const krylov *how) {
+static mps_status solve_wide(const mps_task *task, const krylov *how) {
     mps_solver *solver = task->solver;
-    mps_context *context = solver->context;
     mps_round round = round_of(task, how);
-    if (how->is_resident && mps_resident_kernels_for(context, solver->dtype)->judges)
-        return run_resident(task, &round);
-
     mps_vector residual;
     mps_wide wide;
-    int64_t running = round.lanes;
-    MPS_TRY(mps_vector_take(context, solver->dtype, solver->rows, mps_task_columns(task),
+    MPS_TRY(mps_vector_take(solver->context, solver->dtype, solver->rows, mps_task_columns(task),
                             mps_task_members(task), &residual));
     round.r = mps_lane_operand(solver, &residual);
-    if (!how->is_resident)
-        MPS_TRY(mps_wide_open(task, &round, how->precond, &wide));
+    MPS_TRY(mps_wide_open(task, &round, how->precond, &wide));
     if (task->has_guess)
         MPS_TRY(mps_task_judge(task, MPS_RUNNING, &residual));
-    while (running > 0 && !solver->is_cancelled) {
-        MPS_TRY(how->is_resident ? MPS_IN_WORKSPACE(context, run_resident(task, &round))
-                                 : mps_wide_run(&wide));
+    for (int64_t running = round.lanes; running > 0 && mps_krylov_proceed(task, wide.iterations);) {
+        MPS_TRY(mps_wide_run(&wide));
         MPS_TRY(mps_task_judge(task, MPS_RUNNING, &residual));
         MPS_TRY(mps_task_poll(task, &running));
         round.starts_from_b = false;
@@ -109,7 +103,9 @@ static int64_t choose_group(const mps_task *task, const krylov *how) {
     const mps_context *context = solver->context;
     const mps_round round = round_of(task, how);
     const int64_t scalars =
-        solver->rows + (how->is_resident ? 0 : mps_wide_scalars(&round, how->precond));
+        how->is_resident ? mps_resident_kernels_for(context, solver->dtype)
+                               ->lane_scalars(context, &round, solver->matrix->graph->host.entries)
+                         : solver->rows + mps_wide_scalars(&round, how->precond);
     int64_t budget = solver->options.workspace_bytes;
     if (!mps_on_gpu(context) && !how->is_resident)
         budget = mps_min(budget, context->cache_bytes * context->threads);
@@ -134,7 +130,8 @@ static mps_status solve_in_groups(const mps_task *task, const krylov *how) {
             const int64_t count = mps_min(group, lanes - first);
             const mps_task part = is_shared ? mps_task_part(task, first, count, 0, 1)
                                             : mps_task_part(task, column, 1, first, count);
-            MPS_TRY(MPS_IN_WORKSPACE(solver->context, solve_group(&part, how)));
+            MPS_TRY(MPS_IN_WORKSPACE(solver->context,
+                                     (how->is_resident ? solve_resident : solve_wide)(&part, how)));
         }
     return MPS_SUCCESS;
 }
@@ -144,31 +141,20 @@ mps_status mps_krylov_solve(const mps_task *task, mps_method method, mps_part pr
     return solve_in_groups(task, &how);
 }
 
-/* Why the resident schedule cannot run, or NULL. */
-static const char *obstacle_to_residence(const mps_solver *solver, const mps_round *round) {
-    if (solver->product.apply || solver->all_reduce)
-        return "a matrix, not an operator";
-    if (solver->precond.plugin->apply)
-        return "Jacobi or no preconditioner";
-    if (!mps_resident_kernels_for(solver->context, solver->dtype)
-             ->fits(solver->context, round, solver->matrix->graph->host.entries))
-        return "CG or BiCGSTAB on a GPU, and vectors that fit in shared memory";
-    return NULL;
-}
-
 static mps_status solve(const mps_task *task, void *state) {
     (void)state;
     mps_solver *solver = task->solver;
     krylov how = {solver->choice.method, solver->precond, false};
     const mps_round round = round_of(task, &how);
-    const char *obstacle = obstacle_to_residence(solver, &round);
+    const bool can_reside =
+        !solver->product.apply && !solver->all_reduce && !solver->precond.plugin->apply;
     how.is_resident = solver->options.schedule == MPS_SCHEDULE_RESIDENT;
-    if (how.is_resident && obstacle)
-        return MPS_FAIL(solver->context, MPS_ERROR_ARGUMENT, "the resident schedule needs %s",
-                        obstacle);
+    if (how.is_resident && !can_reside)
+        return MPS_FAIL(solver->context, MPS_ERROR_ARGUMENT,
+                        "the resident schedule needs a matrix, and Jacobi or no preconditioner");
     /* Only the wide schedule comes up for air often enough for a monitor with no interval. */
     const mps_monitor monitor = solver->options.monitor;
-    if (solver->options.schedule == MPS_SCHEDULE_AUTO && !obstacle &&
+    if (solver->options.schedule == MPS_SCHEDULE_AUTO && can_reside &&
         (!monitor.proceed || monitor.interval > 0))
         how.is_resident = mps_resident_kernels_for(solver->context, solver->dtype)
                               ->pays(solver->context, &round, solver->matrix->graph->host.entries);

@@ -37,13 +37,13 @@ MPS_INLINE int64_t mps_round_table(const mps_round *round) {
 
 /* Hand-written for each device, around the methods' shared text. */
 typedef struct mps_resident_kernels {
-    /* Whether a member fits, and whether this schedule is likely to beat the wide one. */
-    bool (*fits)(const mps_context *, const mps_round *, int64_t entries);
+    /* The scratch that grows with the lanes, in scalars for each. */
+    int64_t (*lane_scalars)(const mps_context *, const mps_round *, int64_t entries);
+    /* Whether this schedule is likely to beat the wide one. */
     bool (*pays)(const mps_context *, const mps_round *, int64_t entries);
-    /* `layout` is for the GPU. */
+    /* Runs and judges all the rounds. `layout` is for the GPU. */
     mps_status (*run)(mps_context *, const mps_round *, const mps_entries *, int64_t entries,
                       const mps_jagged *layout);
-    bool judges; /* it runs and judges all the rounds itself */
 } mps_resident_kernels;
 
 MPS_BEGIN_C

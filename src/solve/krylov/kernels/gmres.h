@@ -109,7 +109,7 @@ KERNEL_INLINE void gmres_close_end(lanes *k, const pack *totals) {
     if (mask_any(stops))
         gmres_find_weights(k, stops);
 }
-KRYLOV_STEP(gmres_close, READS(V) | UPDATES(R), 1, gmres_close_end)
+KRYLOV_STEP(gmres_close, READS_TABLE | READS(V) | UPDATES(R), 1, gmres_close_end)
 
 KERNEL_INLINE void gmres_combine_row(const lanes *k, pack *v, pack *terms STEP_UNUSED) {
     v[D] = factor_madd(k->alpha, pack_mul(v[W], v[P]), v[D]);

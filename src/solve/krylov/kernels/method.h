@@ -21,14 +21,14 @@
 #include "solve/kernels/lane.h"
 #include "solve/krylov/krylov.h"
 
-/* The slots. Only D, R, W and Y mean the same in every method. */
+/* The slots, the busiest first. Only D, R, W and Y mean the same in every method. */
 enum {
-    D, /* the correction to x */
-    R, /* the residual */
-    W, /* the inverse of a diagonal preconditioner, or 1 */
     Y, /* a preconditioned vector */
+    R, /* the residual */
     P,
     V,
+    W, /* the inverse of a diagonal preconditioner, or 1 */
+    D, /* the correction to x */
     T,
     H
 };
@@ -39,6 +39,9 @@ enum {
 /* Such a step runs on the lanes that have stopped in this round, with alpha from weight_of. */
 #define FINISHES (1U << (2 * MPS_KRYLOV_SLOTS))
 
+/* Its end reads the table, so only one of the threads that share a lane may run it. */
+#define READS_TABLE (2 * FINISHES)
+
 /* The state of a pack of systems. A row may read only alpha, beta and omega. */
 typedef struct lanes {
     pack alpha, beta, omega, rho;
@@ -47,7 +50,8 @@ typedef struct lanes {
     pack status, iterations;
     real max_iterations;
     int iteration, restart, index;
-    /* GMRES's small arrays. Those of `count` lanes lie side by side, every `pitch` scalars. */
+    /* GMRES's small arrays. Those of `count` lanes lie side by side, every `pitch` scalars. A
+     * thread with a count of 0 stores nothing. */
     scalar *table;
     int64_t pitch;
     int count;
@@ -58,7 +62,8 @@ KERNEL_INLINE pack table_load(const lanes *k, int index) {
 }
 
 KERNEL_INLINE void table_store(const lanes *k, int index, pack value) {
-    pack_store(k->table + index * k->pitch, value, k->count);
+    if (k->count > 0)
+        pack_store(k->table + index * k->pitch, value, k->count);
 }
 
 /* A lane that stops leaves omega weights at the head of its table. */
@@ -107,10 +112,11 @@ KERNEL_INLINE pack_mask is_unusable(pack factor) {
 
 /* Sets the scalars for a round's first step, which passes |r|^2 to aim_lanes. Until then `target`
  * is relative, and `start` holds the target that atol sets. One round never aims past rounding. */
-KERNEL_INLINE void open_lanes(lanes *k, const mps_round *round, int64_t lane, int count) {
+KERNEL_INLINE void open_lanes(lanes *k, const mps_round *round, bool is_first, int64_t lane,
+                              int count) {
     const pack unit = inverse_of_size(doubles_load(round->tally.r_size + lane, count));
     const pack reduction = doubles_load(round->tally.reduction + lane, count);
-    const real atol = round->starts_from_b ? (real)round->tolerance.atol : 0;
+    const real atol = is_first && round->starts_from_b ? (real)round->tolerance.atol : 0;
     k->alpha = k->beta = k->omega = k->rho = pack_zero();
     k->target = pack_abs2(larger_of(reduction, pack_real(REAL_EPSILON)));
     k->start = pack_abs2(pack_mul_real(pack_real(atol), unit));
@@ -126,10 +132,6 @@ KERNEL_INLINE void aim_lanes(lanes *k, pack squares) {
 
 KERNEL_INLINE pack round_size(const mps_round *round, int64_t lane, int count) {
     return safe_size(doubles_load(round->tally.r_size + lane, count));
-}
-
-KERNEL_INLINE pack round_residual(const mps_round *round, step_at at) {
-    return operand_read(round->starts_from_b ? &round->b : &round->r, at);
 }
 
 KERNEL_INLINE pack round_diagonal(const mps_round *round, step_at at) {

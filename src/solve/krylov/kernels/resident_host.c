@@ -1,9 +1,8 @@
-/* The Krylov methods under the host's resident schedule. A thread copies a pack of members next to
- * its vectors, and takes them through every round and judgement while all of that stays in cache.
+/* Deals packs of members to the host's threads for the resident schedule, and copies them in and
+ * out.
  */
 #include "exec/launch.h"
-#include "solve/kernels/verdict.h"
-#include "solve/krylov/kernels/method.h"
+#include "solve/krylov/kernels/pack_schedule.h"
 
 enum {
     /* A pack may take this many times a core's L2. Past it, the next level still serves, and the
@@ -11,106 +10,14 @@ enum {
     RESIDENT_CACHES = 24,
     /* Below this many bytes a pack, the wide schedule's calls cost more than idle lanes do. */
     SMALL_PACK_BYTES = 128 << 10,
-    /* Threads claim runs of lanes that span whole slots of a tile. */
-    CLAIM_PACKS = MPS_TILE_BYTES / SIMD_BYTES
+    /* Threads claim up to a tile of lanes at a time. */
+    MOST_CLAIM = MPS_TILE_BYTES / sizeof(scalar),
+    /* Picking a pack's members out of a tile costs about this many iterations, and saves about half
+     * of those that packs of neighbours would spend idle. */
+    SORTING_ITERATIONS = 2,
+    SAMPLED_ROWS = 16, /* for a guess at difficulty: more guess better, and cost more */
+    ROWS_AHEAD = 16    /* that copies fetch: about the latency of memory */
 };
-
-typedef struct schedule {
-    lanes k;
-    int64_t rows, pitch;
-    const int64_t *offsets;
-    const int32_t *columns;
-    pack *values;
-    pack *vectors; /* the slots' own, then the basis */
-    pack *slots[MPS_KRYLOV_SLOTS];
-} schedule;
-
-#define KRYLOV_DRIVER static
-
-typedef void row_body(const lanes *, pack *, pack *);
-
-KERNEL_INLINE void sweep(schedule *s, unsigned flags, int sums, row_body *body, pack *totals) {
-    lanes k = s->k;
-    const pack_mask live = live_lanes(flags, k.status);
-    const int64_t rows = s->rows;
-    pack *slots[MPS_KRYLOV_SLOTS];
-    memcpy(slots, s->slots, sizeof slots);
-    if (flags & FINISHES)
-        k.alpha = weight_of(&k);
-    for (int64_t row = 0; row < rows; row++) {
-        pack v[MPS_KRYLOV_SLOTS], terms[STEP_MAX_TERMS];
-        KERNEL_UNROLL
-        for (int slot = 0; slot < MPS_KRYLOV_SLOTS; slot++)
-            v[slot] = flags & READS(slot) ? slots[slot][row] : pack_zero();
-        body(&k, v, terms);
-        KERNEL_UNROLL
-        for (int slot = 0; slot < MPS_KRYLOV_SLOTS; slot++)
-            if (flags & WRITES(slot))
-                slots[slot][row] =
-                    flags & READS(slot) ? pack_select(live, v[slot], slots[slot][row]) : v[slot];
-        KERNEL_UNROLL
-        for (int term = 0; term < sums; term++)
-            totals[term] = pack_add(totals[term], terms[term]);
-    }
-}
-
-#define KRYLOV_STEP(name, flags, sums, end)                                                        \
-    static bool name(schedule *s) {                                                                \
-        pack totals[STEP_MAX_TERMS] = {0};                                                         \
-        sweep(s, flags, sums, name##_row, totals);                                                 \
-        end(&s->k, totals);                                                                        \
-        return mask_any(live_lanes(flags, s->k.status));                                           \
-    }
-
-/* Two sums a row hide half the latency of the multiply-adds. */
-static __attribute__((noinline)) bool multiply(schedule *s, int from, int to) {
-    const pack *x = s->slots[from], *values = s->values;
-    const int32_t *columns = s->columns;
-    const int64_t *offsets = s->offsets;
-    pack *y = s->slots[to];
-    for (int64_t row = 0, rows = s->rows, item = 0; row < rows; row++) {
-        const int64_t end = offsets[row + 1];
-        pack even = pack_zero(), odd = pack_zero();
-        for (; item + 2 <= end; item += 2) {
-            even = pack_madd(values[item], x[columns[item]], even);
-            odd = pack_madd(values[item + 1], x[columns[item + 1]], odd);
-        }
-        if (item < end) {
-            even = pack_madd(values[item], x[columns[item]], even);
-            item++;
-        }
-        y[row] = pack_add(even, odd);
-    }
-    return true;
-}
-
-static bool is_general(const schedule *s STEP_UNUSED) {
-    return false;
-}
-
-static bool precondition(schedule *s STEP_UNUSED, int from STEP_UNUSED) {
-    return true;
-}
-
-static int iteration_of(const schedule *s) {
-    return s->k.iteration;
-}
-
-static int restart_of(const schedule *s) {
-    return s->k.restart;
-}
-
-static void bind(schedule *s, int slot, int vector) {
-    s->slots[slot] = s->vectors + (MPS_KRYLOV_SLOTS + vector) * s->pitch;
-}
-
-static void set_index(schedule *s, int index) {
-    s->k.index = index;
-}
-
-#include "solve/krylov/kernels/bicgstab.h"
-#include "solve/krylov/kernels/cg.h"
-#include "solve/krylov/kernels/gmres.h"
 
 typedef struct resident_job {
     const mps_round *round;
@@ -131,94 +38,167 @@ static int64_t scratch_packs(const mps_round *round, int64_t entries) {
            mps_round_table(round);
 }
 
-static void gather_matrix(const resident_job *job, step_at at, pack *values) {
-    const mps_entries a = *job->a;
-    const plain_values plain = plain_values_of(&a, at.member, at.count);
-    if (plain.first && !a.rows.entries && at.count == PACK_LANES)
-        for (int64_t item = 0; item < job->entries; item++)
-            values[item] = pack_load(plain.first + item * plain.stride, PACK_LANES);
-    else
-        for (int64_t item = 0; item < job->entries; item++)
-            values[item] = operator_entry(&a, entry_of_item(&a.rows, item), at.member, at.count);
+/* The lanes of a pack, counted from `first`. */
+typedef struct selection {
+    int64_t first;
+    const int32_t *lanes;
+    int count;
+    bool is_run; /* they are 0, 1, ... */
+} selection;
+
+/* Rows of an operand lie far apart, where the processor's own prefetching does not follow. */
+KERNEL_INLINE void fetch_ahead(const scalar *from, int64_t stride, selection chosen) {
+    const int lines = chosen.is_run ? 1 : MPS_TILE_BYTES / MPS_CACHE_LINE;
+    for (int line = 0; line < lines; line++)
+        pack_prefetch(from,
+                      ROWS_AHEAD * stride + line * (int64_t)(MPS_CACHE_LINE / sizeof(scalar)));
 }
 
-/* Judges x, and leaves its residual in R. */
-static void judge(const schedule *s, const mps_round *round, step_at at, const pack *b,
-                  const pack *x) {
-    pack x_size = pack_zero(), totals[VERDICT_SUMS] = {0};
-    for (int64_t row = 0; row < s->rows; row++)
-        x_size = pack_max(x_size, pack_magnitude(x[row]));
-    for (int lane = 0; lane < at.count; lane++)
-        round->tally.x_size[at.member + lane] = lane_of(x_size, lane);
-    const pack b_unit = inverse_of_size(doubles_load(round->tally.b_size + at.member, at.count));
-    const pack x_unit = unit_of_x(x_size);
-    for (int64_t row = 0; row < s->rows; row++) {
-        row_sums sums = {0};
-        pack terms[VERDICT_SUMS];
-        for (int64_t item = s->offsets[row]; item < s->offsets[row + 1]; item++)
-            row_sums_add(&sums, s->values[item], x[s->columns[item]]);
-        s->slots[R][row] = verdict_terms(sums, b[row], b_unit, x_unit, terms);
-        KERNEL_UNROLL
-        for (int term = 0; term < VERDICT_SUMS; term++)
-            totals[term] = pack_add(totals[term], terms[term]);
+static void copy_rows_in(const mps_operand *v, int64_t rows, selection chosen, pack *to) {
+    const int64_t stride = v->row_stride, member_stride = v->member_stride;
+    const scalar *from = operand_at(v, 0, 0, chosen.first);
+    int32_t picked[PACK_LANES] = {0};
+    memcpy(picked, chosen.lanes, (size_t)chosen.count * sizeof *picked);
+    for (int64_t row = 0; row < rows; row++, from += stride) {
+        fetch_ahead(from, stride, chosen);
+        to[row] = chosen.is_run ? load_members(from, member_stride, chosen.count)
+                                : pack_gather(from, picked, 1, PACK_LANES);
     }
-    give_verdicts(&round->tally, at.member, at.count, round->tolerance, totals, MPS_RUNNING);
 }
 
-static void iterate(schedule *s, mps_method method) {
-    static bool (*const drivers[MPS_KRYLOV_METHODS][2])(schedule *) = {
-        {cg_start, cg_iterate}, {bicgstab_start, bicgstab_iterate}, {gmres_start, gmres_iterate}};
-    bool goes_on = drivers[method - MPS_METHOD_CG][0](s);
-    for (s->k.iteration = 0; goes_on; s->k.iteration++)
-        goes_on = drivers[method - MPS_METHOD_CG][1](s);
-    if (method == MPS_METHOD_GMRES)
-        gmres_finish(s);
-}
-
-/* Adds a round's correction to x, for the running lanes, from the residual r. */
-static void run_round(schedule *s, const mps_round *round, step_at at, const pack *r, pack *x) {
-    const pack size = round_size(round, at.member, at.count), unit = inverse_of_size(size);
-    const pack_mask running = is_running(s->k.status);
-    for (int64_t row = 0; row < s->rows; row++) {
-        s->slots[R][row] = pack_select(running, pack_mul_real(r[row], unit), pack_zero());
-        s->slots[D][row] = pack_zero();
-    }
-    open_lanes(&s->k, round, at.member, at.count);
-    iterate(s, round->method);
-    for (int64_t row = 0; row < s->rows; row++)
-        x[row] = corrected(x[row], size, s->slots[D][row]);
-    integers_store(round->tally.status + at.member, s->k.status, at.count);
-    integers_store(round->tally.iterations + at.member, s->k.iterations, at.count);
-}
-
-static bool any_is_running(schedule *s, const mps_round *round, step_at at) {
-    s->k.status = integers_load(round->tally.status + at.member, at.count);
-    s->k.iterations = integers_load(round->tally.iterations + at.member, at.count);
-    return mask_any(is_running(s->k.status));
-}
-
-static void solve_pack(schedule *s, const resident_job *job, step_at at, pack *b, pack *x) {
-    mps_round round = *job->round;
-    if (!any_is_running(s, &round, at))
+static void copy_matrix_in(const resident_job *job, selection chosen, pack *values) {
+    const mps_entries *a = job->a;
+    const plain_values plain = plain_values_of(a, chosen.first, chosen.count);
+    if (plain.first && !a->rows.entries) {
+        const mps_operand entries = {(void *)plain.first, plain.stride, 0, 1};
+        chosen.first = 0;
+        copy_rows_in(&entries, job->entries, chosen, values);
         return;
-    for (at.row = 0; at.row < s->rows; at.row++) {
-        b[at.row] = operand_read(&round.b, at);
-        x[at.row] = operand_read(&round.x, at);
-        s->slots[W][at.row] = round_diagonal(&round, at);
     }
-    gather_matrix(job, at, s->values);
-    if (!round.starts_from_b)
-        judge(s, &round, at, b, x);
-    while (any_is_running(s, &round, at)) {
-        run_round(s, &round, at, round.starts_from_b ? b : s->slots[R], x);
-        judge(s, &round, at, b, x);
-        round.starts_from_b = false;
+    for (int64_t item = 0; item < job->entries; item++) {
+        const int64_t entry = entry_of_item(&a->rows, item);
+        values[item] = chosen.is_run ? operator_entry(a, entry, chosen.first, chosen.count)
+                                     : pack_gather(plain.first + entry * plain.stride, chosen.lanes,
+                                                   1, PACK_LANES);
     }
-    for (at.row = 0; at.row < s->rows; at.row++)
-        operand_write(&round.x, at, x[at.row]);
 }
 
-/* A lane's result does not depend on the thread that takes it, so threads can claim as they go. */
+static void copy_in(schedule *s, const resident_job *job, selection chosen, pack *b, pack *x) {
+    const mps_round *round = job->round;
+    pack *const diagonal = s->slots[W];
+    copy_rows_in(&round->b, s->rows, chosen, b);
+    copy_rows_in(&round->x, s->rows, chosen, x);
+    if (round->diagonal.data)
+        copy_rows_in(&round->diagonal, s->rows, chosen, diagonal);
+    for (int64_t row = 0; row < s->rows; row++)
+        diagonal[row] =
+            round->diagonal.data ? pack_conj_if(diagonal[row], round->conjugates) : pack_real(1);
+    copy_matrix_in(job, chosen, s->values);
+}
+
+static void copy_out(const mps_round *round, selection chosen, const pack *x) {
+    for (int64_t row = 0; row < round->rows; row++) {
+        scalar *to = operand_at(&round->x, row, 0, chosen.first);
+        if (chosen.is_run)
+            pack_store(to, x[row], chosen.count);
+        for (int lane = 0; !chosen.is_run && lane < PACK_LANES; lane++)
+            to[chosen.lanes[lane]] = ((const scalar *)&x[row])[lane];
+    }
+}
+
+static void copy_system(const mps_tally *to, int64_t i, const mps_tally *from, int64_t j) {
+    to->status[i] = from->status[j];
+    to->iterations[i] = from->iterations[j];
+    to->residual[i] = from->residual[j];
+    to->b_size[i] = from->b_size[j];
+    to->r_size[i] = from->r_size[j];
+    to->reduction[i] = from->reduction[j];
+}
+
+static void solve_selected(schedule *s, const resident_job *job, selection chosen, pack *b) {
+    int32_t integers[2][PACK_LANES];
+    double reals[5][PACK_LANES];
+    mps_round round = *job->round;
+    round.tally = (mps_tally){.status = integers[0],
+                              .iterations = integers[1],
+                              .residual = reals[0],
+                              .b_size = reals[1],
+                              .x_size = reals[2],
+                              .r_size = reals[3],
+                              .reduction = reals[4]};
+    for (int lane = 0; lane < chosen.count; lane++)
+        copy_system(&round.tally, lane, &job->round->tally, chosen.first + chosen.lanes[lane]);
+    if (!any_is_running(s, &round, chosen.count))
+        return;
+    copy_in(s, job, chosen, b, b + s->pitch);
+    solve_pack(s, round, chosen.count, b, b + s->pitch);
+    copy_out(&round, chosen, b + s->pitch);
+    for (int lane = 0; lane < chosen.count; lane++)
+        copy_system(&job->round->tally, chosen.first + chosen.lanes[lane], &round.tally, lane);
+}
+
+/* A pack iterates until its last member is done, so members of like difficulty belong together.
+ * The guess at it is the size of a few rows after preconditioning: the less a diagonal dominates,
+ * the more iterations. */
+static void sort_by_difficulty(const resident_job *job, int64_t first, int count, int32_t *order) {
+    const mps_round *round = job->round;
+    const mps_rows *rows = &job->a->rows;
+    const int64_t step = mps_ceil_div(round->rows, SAMPLED_ROWS) | 1;
+    real keys[MOST_CLAIM];
+    for (int lane = 0; lane < count; lane += PACK_LANES) {
+        pack key = pack_zero();
+        for (step_at at = {step / 2, 0, first + lane, PACK_LANES}; at.row < round->rows;
+             at.row += step) {
+            const pack weight = pack_magnitude(round_diagonal(round, at));
+            for (int64_t item = rows->offsets[at.row]; item < rows->offsets[at.row + 1]; item++) {
+                const pack a =
+                    operator_entry(job->a, entry_of_item(rows, item), at.member, at.count);
+                key = pack_add(key, pack_mul_real(pack_magnitude(a), weight));
+            }
+        }
+        for (int k = 0; k < PACK_LANES; k++)
+            keys[lane + k] = lane_of(key, k);
+    }
+    for (int lane = 0; lane < count; lane++) {
+        int place = lane;
+        for (; place > 0 && keys[order[place - 1]] > keys[lane]; place--)
+            order[place] = order[place - 1];
+        order[place] = lane;
+    }
+}
+
+/* Whether these members, as packs of neighbours, would idle for long enough to be worth sorting. */
+static bool is_uneven(const int32_t *iterations, int count) {
+    int64_t idle = 0;
+    for (int first = 0; first + PACK_LANES <= count; first += PACK_LANES) {
+        int64_t most = 0;
+        for (int lane = first; lane < first + PACK_LANES; lane++) {
+            most = mps_max(most, iterations[lane]);
+            idle -= iterations[lane];
+        }
+        idle += most * PACK_LANES;
+    }
+    return idle > (int64_t)2 * SORTING_ITERATIONS * count;
+}
+
+static void solve_claim(schedule *s, const resident_job *job, int64_t first, int count, bool sorts,
+                        pack *b) {
+    int32_t order[MOST_CLAIM];
+    sorts = sorts && count > PACK_LANES && count % PACK_LANES == 0 &&
+            plain_values_of(job->a, first, count).first;
+    for (int lane = 0; lane < count; lane++)
+        order[lane] = lane;
+    if (sorts)
+        sort_by_difficulty(job, first, count, order);
+    for (int lane = 0; lane < count; lane += PACK_LANES) {
+        const selection chosen = {sorts ? first : first + lane, sorts ? order + lane : order,
+                                  (int)mps_min(PACK_LANES, count - lane), !sorts};
+        solve_selected(s, job, chosen, b);
+    }
+}
+
+/* A lane's result depends on neither the thread nor the pack that takes it, so threads can claim as
+ * they go. */
 static void solve_part(const void *opaque, int part, int parts STEP_UNUSED) {
     const resident_job *job = opaque;
     const mps_round *round = job->round;
@@ -237,14 +217,13 @@ static void solve_part(const void *opaque, int part, int parts STEP_UNUSED) {
     s.k.table = (scalar *)(b - mps_round_table(round));
     for (int slot = 0; slot < MPS_KRYLOV_SLOTS; slot++)
         s.slots[slot] = s.vectors + slot * s.pitch;
-    for (;;) {
+    for (bool sorts = false;;) {
         const int64_t first = __atomic_fetch_add(job->claimed, job->claim, __ATOMIC_RELAXED);
-        const int64_t end = mps_min(first + job->claim, round->lanes);
-        if (first >= end)
+        if (first >= round->lanes)
             return;
-        for (int64_t lane = first; lane < end; lane += PACK_LANES)
-            solve_pack(&s, job, (step_at){0, 0, lane, (int)mps_min(PACK_LANES, end - lane)}, b,
-                       b + s.pitch);
+        const int count = (int)mps_min(job->claim, round->lanes - first);
+        solve_claim(&s, job, first, count, sorts, b);
+        sorts = is_uneven(round->tally.iterations + first, count);
     }
 }
 
@@ -256,16 +235,17 @@ static mps_status run(mps_context *context, const mps_round *round, const mps_en
     const int parts = (int)mps_min(packs, mps_host_parts(context, 16 * packs * each * SIMD_BYTES));
     int64_t claimed = 0;
     resident_job job = {round, a, entries, PACK_LANES, &claimed, NULL};
-    if (packs >= (int64_t)8 * CLAIM_PACKS * parts)
-        job.claim *= CLAIM_PACKS;
+    if (parts == 1 || round->lanes >= (int64_t)4 * MOST_CLAIM * parts)
+        job.claim = a->is_shared ? MOST_CLAIM
+                                 : mps_round_up(mps_min(a->values.width, MOST_CLAIM), PACK_LANES);
     MPS_TRY(MPS_TAKE(context, MPS_SPACE_HOST, parts * each, &job.scratch));
     mps_host_launch(context, "resident", parts, solve_part, &job);
     return MPS_SUCCESS;
 }
 
-static bool fits(const mps_context *context STEP_UNUSED, const mps_round *round STEP_UNUSED,
-                 int64_t entries STEP_UNUSED) {
-    return true;
+static int64_t lane_scalars(const mps_context *context STEP_UNUSED,
+                            const mps_round *round STEP_UNUSED, int64_t entries STEP_UNUSED) {
+    return 0;
 }
 
 /* The wide schedule keeps all lanes and threads busy however few the members are. */
@@ -276,4 +256,4 @@ static bool pays(const mps_context *context, const mps_round *round, int64_t ent
     return bytes <= SMALL_PACK_BYTES || 2 * round->lanes > (int64_t)PACK_LANES * context->threads;
 }
 
-MPS_KERNEL_TABLE(mps_resident_kernels) = {fits, pays, run, true};
+MPS_KERNEL_TABLE(mps_resident_kernels) = {lane_scalars, pays, run};

@@ -172,7 +172,7 @@ KERNEL_INLINE bool load_begin(const mps_wide_job *job, step_at at, pack *factors
 }
 
 KERNEL_INLINE void load_inputs(const mps_wide_job *job, step_at at, pack *loaded) {
-    loaded[0] = round_residual(&job->round, at);
+    loaded[0] = operand_read(job->round.starts_from_b ? &job->round.b : &job->round.r, at);
     loaded[1] = round_diagonal(&job->round, at);
 }
 
@@ -189,7 +189,7 @@ KERNEL_INLINE void load_body(const mps_wide_job *job, step_at at, const pack *fa
 
 KERNEL_INLINE void load_end(const mps_wide_job *job, step_at at, const pack *totals STEP_UNUSED) {
     lanes k;
-    open_lanes(&k, &job->round, at.member, at.count);
+    open_lanes(&k, &job->round, true, at.member, at.count);
     write_scalars(job, at, &k);
 }
 MPS_STEP_KERNEL(round_load, mps_wide_job, load_begin, load_inputs, load_body, load_end,

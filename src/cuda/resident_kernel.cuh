@@ -1,0 +1,187 @@
+/* The Krylov methods under the GPU's resident schedule: a team of threads takes a member through
+ * every round and judgement. All its threads hold the same scalars, so they go on or stop together.
+ */
+#ifndef MPS_CUDA_RESIDENT_KERNEL_CUH
+#define MPS_CUDA_RESIDENT_KERNEL_CUH
+
+#include "cuda/resident_teams.cuh"
+
+#define KRYLOV_DRIVER template <typename schedule> KERNEL_INLINE
+
+/* Gives the team thread 0's scalars, as a sum to which the others bring zeros. */
+KRYLOV_DRIVER void follow_thread_zero(schedule *s) {
+    lanes *k = &s->k;
+    pack *const scalars[] = {&k->alpha, &k->beta, &k->omega, &k->rho, &k->status, &k->iterations};
+    pack totals[TEAM_MOST_TERMS];
+#pragma unroll
+    for (int index = 0; index < TEAM_MOST_TERMS; index++)
+        totals[index] = threadIdx.x == 0 ? *scalars[index] : pack_zero();
+    __syncwarp();
+    team_sum<TEAM_MOST_TERMS>(&s->partials, totals);
+#pragma unroll
+    for (int index = 0; index < TEAM_MOST_TERMS; index++)
+        *scalars[index] = totals[index];
+}
+
+/* Sums the terms that `body` gives for each row. */
+template <unsigned flags, int sums, typename schedule, typename row_body>
+KERNEL_INLINE void sweep(schedule *s, pack *totals, row_body body) {
+    s->template each_row<flags>([&](int place, int i, pack *v) {
+        pack terms[TEAM_MOST_TERMS] = {};
+        body(place, i, v, terms);
+#pragma unroll
+        for (int term = 0; term < sums; term++)
+            totals[term] = i == 0 ? terms[term] : pack_add(totals[term], terms[term]);
+    });
+    if constexpr (sums > 0) {
+        __syncwarp();
+        team_sum<sums>(&s->partials, totals);
+    }
+}
+
+#define KRYLOV_STEP(name, flags, sums, end)                                                        \
+    KRYLOV_DRIVER bool name(schedule *s) {                                                         \
+        pack totals[TEAM_MOST_TERMS] = {};                                                         \
+        if constexpr (((flags)&FINISHES) != 0)                                                     \
+            s->k.alpha = weight_of(&s->k);                                                         \
+        sweep<flags, sums>(s, totals,                                                              \
+                           [&](int, int, pack *v, pack *terms) { name##_row(&s->k, v, terms); });  \
+        if (!((flags)&READS_TABLE) || threadIdx.x == 0)                                            \
+            end(&s->k, totals);                                                                    \
+        if constexpr (((flags)&READS_TABLE) != 0)                                                  \
+            follow_thread_zero(s);                                                                 \
+        return sums == 0 || is_running(s->k.status);                                               \
+    }
+
+KRYLOV_DRIVER bool multiply(schedule *s, int from, int to) {
+    s->multiply(from, to);
+    return true;
+}
+
+KRYLOV_DRIVER bool is_general(const schedule *) {
+    return false;
+}
+
+KRYLOV_DRIVER bool precondition(schedule *, int) {
+    return true;
+}
+
+KRYLOV_DRIVER int iteration_of(const schedule *s) {
+    return s->k.iteration;
+}
+
+KRYLOV_DRIVER int restart_of(const schedule *s) {
+    return s->k.restart;
+}
+
+KRYLOV_DRIVER void bind(schedule *s, int slot, int vector) {
+    s->bound[slot == V] = MPS_KRYLOV_SLOTS + vector;
+}
+
+KRYLOV_DRIVER void set_index(schedule *s, int index) {
+    s->k.index = index;
+}
+
+#include "solve/krylov/kernels/bicgstab.h"
+#include "solve/krylov/kernels/cg.h"
+#include "solve/krylov/kernels/gmres.h"
+
+template <mps_method method, typename team> KERNEL_INLINE void iterate(team *s) {
+    if constexpr (method == MPS_METHOD_CG) {
+        for (bool goes_on = cg_start(s); goes_on;)
+            goes_on = cg_iterate(s);
+    } else if constexpr (method == MPS_METHOD_BICGSTAB) {
+        for (bool goes_on = bicgstab_start(s); goes_on;)
+            goes_on = bicgstab_iterate(s);
+    } else {
+        s->k.iteration = 0;
+        for (bool goes_on = gmres_start(s); goes_on; s->k.iteration++)
+            goes_on = gmres_iterate(s);
+        gmres_finish(s);
+    }
+}
+
+KERNEL_INLINE scalar *element_at(const resident_job *job, const mps_operand *v, int place,
+                                 int64_t lane) {
+    return operand_at(v, __ldg(job->layout.order + place), 0, lane);
+}
+
+/* Adds the correction in D to x, judges x, and leaves its residual in R. The sum of |x_i| stands in
+ * for their maximum as its scale. */
+template <typename team>
+KERNEL_INLINE void correct_and_judge(team *s, const resident_job *job, int64_t lane, bool has_x) {
+    const mps_round *round = &job->round;
+    const pack size = round_size(round, lane, 1);
+    const pack b_unit = inverse_of_size(doubles_load(round->tally.b_size + lane, 1));
+    pack x_size = pack_zero(), totals[VERDICT_SUMS] = {};
+    sweep<READS(D) | WRITES(Y), 0>(s, totals, [&](int place, int, pack *v, pack *) {
+        v[Y] = pack_zero();
+        if (place < job->layout.rows) {
+            scalar *x = element_at(job, &round->x, place, lane);
+            v[Y] = *x = corrected(has_x ? *x : pack_zero(), size, v[D]);
+            x_size = pack_add(x_size, pack_magnitude(v[Y]));
+        }
+    });
+    s->show(Y);
+    __syncwarp();
+    team_sum<1>(&s->partials, &x_size);
+    const pack x_unit = unit_of_x(x_size);
+    sweep<WRITES(R), VERDICT_SUMS>(s, totals, [&](int place, int i, pack *v, pack *terms) {
+        const pack b =
+            place < job->layout.rows ? *element_at(job, &round->b, place, lane) : pack_zero();
+        v[R] = verdict_terms(s->walk(place, i), b, b_unit, x_unit, terms);
+    });
+    if (threadIdx.x == 0) {
+        round->tally.x_size[lane] = scalar_re(x_size);
+        integers_store(round->tally.status + lane, s->k.status, 1);
+        integers_store(round->tally.iterations + lane, s->k.iterations, 1);
+        give_verdicts(&round->tally, lane, 1, round->tolerance, totals, MPS_RUNNING);
+    }
+    wait_for_team(&s->partials);
+}
+
+template <mps_method method, typename team>
+KERNEL_INLINE void solve_member(team *s, const resident_job *job, int64_t lane) {
+    const mps_round *round = &job->round;
+    s->k.iterations = integers_load(round->tally.iterations + lane, 1);
+    s->k.max_iterations = (real)round->max_iterations;
+    s->k.restart = round->restart;
+    s->template each_row<WRITES(R) | WRITES(W)>([&](int place, int, pack *v) {
+        v[R] = v[W] = pack_zero();
+        if (place < job->layout.rows) {
+            const step_at at = {__ldg(job->layout.order + place), 0, lane, 1};
+            v[R] = operand_read(&round->b, at);
+            v[W] = round_diagonal(round, at);
+        }
+    });
+    /* A guess is judged first, as if by a round of no iterations. */
+    for (bool is_first = true; is_first || round->tally.status[lane] == MPS_RUNNING;
+         is_first = false) {
+        const pack unit = inverse_of_size(round_size(round, lane, 1));
+        s->template each_row<UPDATES(R) | WRITES(D)>([&](int, int, pack *v) {
+            v[R] = pack_mul_real(v[R], unit);
+            v[D] = pack_zero();
+        });
+        s->k.status = pack_real(MPS_RUNNING);
+        open_lanes(&s->k, round, is_first, lane, 1);
+        if (!is_first || round->starts_from_b)
+            iterate<method>(s);
+        correct_and_judge(s, job, lane, !is_first || !round->starts_from_b);
+    }
+}
+
+template <mps_method method, typename team, int threads, int blocks>
+static __global__ void __launch_bounds__(threads, blocks)
+    resident_kernel(const __grid_constant__ resident_job job) {
+    extern __shared__ __align__(16) char room[];
+    const int64_t lane = (int64_t)blockIdx.x * blockDim.y + threadIdx.y;
+    if (lane >= job.round.lanes || job.round.tally.status[lane] != MPS_RUNNING)
+        return;
+    team s;
+    s.partials = {(pack *)room + threadIdx.y * job.team_scalars, 0};
+    s.shared = s.partials.sums + team_partial_scalars(blockDim.x);
+    s.load(&job, lane);
+    solve_member<method>(&s, &job, lane);
+}
+
+#endif
