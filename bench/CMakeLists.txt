@@ -36,7 +36,7 @@ if(TARGET CUDA::cusparse)
   target_link_libraries(bench_product_peers PRIVATE CUDA::cusparse)
 endif()
 
-add_executable(demo demo.c product/member_loop.c)
+add_executable(demo demo.c product/member_loop.c solve/system.c)
 target_link_libraries(demo PRIVATE bench_product_parts)
 if(MPS_BUILD_TESTS)
   add_test(NAME demo/generated COMMAND demo)

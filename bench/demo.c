@@ -1,7 +1,8 @@
 /* Multiplies an ensemble on the GPU, if there is one, and on the CPU. It checks the result, and
- * compares the time with that of one member after another.
+ * compares the time with that of one member after another. Then it solves the ensemble, if that is square.
  * Usage: demo [FILE.mtx ...] */
 #include "product/measure.h"
+#include "solve/system.h"
 #include <math.h>
 #include <stdlib.h>
 
@@ -9,7 +10,8 @@ enum {
     MEMBERS = 32,
     SIDE = 32,
     /* A lone file gets fewer members rather than more values than this. */
-    MOST_VALUES = 50000000
+    MOST_VALUES = 50000000,
+    MOST_ITERATIONS = 500 /* before "auto" turns to a sturdier method */
 };
 
 static const double budget = 4 * BENCH_BUDGET;
@@ -70,6 +72,22 @@ static bool compare(const product_problem *problem) {
     return result.is_right && isfinite(one_by_one);
 }
 
+/* A file's members may well be singular: that is reported, and is no fault. */
+static bool solve(const bench_workload *workload, const mps_view *values, bool is_generated) {
+    if (workload->csr.rows != workload->csr.columns)
+        return true;
+    bench_system system = bench_system_create(workload->graph, MPS_FORM_GENERAL, values, NULL);
+    const mps_solver_options options = {.max_iterations = MOST_ITERATIONS};
+    const bench_solution found = bench_system_solve(&system, &options, false, budget);
+    printf("  solve of A x = A 1     %10.1f ms by %s (preconditioner: %s), %.0f iterations\n",
+           1e3 * found.seconds, mps_method_name(found.method), mps_precond_name(found.precond),
+           found.mean_iterations);
+    printf("  residual               %10.1e of |b|: %s, with %lld members unsolved\n", found.residual,
+           found.is_right ? "correct" : "WRONG", (long long)found.failed);
+    bench_system_destroy(&system);
+    return found.is_right && !(is_generated && found.failed);
+}
+
 static bool demonstrate(mps_context *context, char **paths, int files) {
     bench_workload workload = files ? (bench_workload){.context = context}
                                     : bench_workload_open(context, "diffusion3d", SIDE);
@@ -79,7 +97,8 @@ static bool demonstrate(mps_context *context, char **paths, int files) {
         .members = (int)values.extent[1], .dtype = (int)values.dtype, .columns = 1};
     product_problem problem = product_problem_of_values(&workload, &chosen, values);
     describe(&problem, files);
-    const bool right = compare(&problem);
+    bool right = compare(&problem);
+    right &= solve(&workload, &problem.values, files == 0);
     product_problem_destroy(&problem);
     bench_workload_close(&workload);
     mps_context_destroy(context);

@@ -33,15 +33,21 @@ typedef struct solve_case {
     bool refreshes;
 } solve_case;
 
+static bool read_method(const char *word, mps_solver_options *options) {
+    for (options->method = MPS_METHOD_AUTO; mps_method_name(options->method); options->method++)
+        if (strcmp(word, mps_method_name(options->method)) == 0)
+            return true;
+    return false;
+}
+
 static bool read_option(const char *word, solve_case *chosen) {
     mps_solver_options *options = &chosen->options;
-    for (mps_method method = MPS_METHOD_CG; mps_method_name(method); method++)
-        if (strcmp(word, mps_method_name(method)) == 0)
-            return options->method = method, true;
-    for (mps_precond precond = MPS_PRECOND_NONE; mps_precond_name(precond); precond++)
-        if (strcmp(word, mps_precond_name(precond)) == 0)
-            return options->precond = precond, true;
-    if (strcmp(word, "wide") == 0)
+    mps_precond precond = MPS_PRECOND_NONE;
+    while (mps_precond_name(precond) && strcmp(word, mps_precond_name(precond)) != 0)
+        precond++;
+    if (mps_precond_name(precond))
+        options->precond = precond;
+    else if (strcmp(word, "wide") == 0)
         options->schedule = MPS_SCHEDULE_WIDE;
     else if (strcmp(word, "resident") == 0)
         options->schedule = MPS_SCHEDULE_RESIDENT;
@@ -50,7 +56,7 @@ static bool read_option(const char *word, solve_case *chosen) {
     else if (strcmp(word, "refresh") == 0)
         chosen->refreshes = true;
     else
-        return strcmp(word, "auto") == 0;
+        return false;
     return true;
 }
 
@@ -61,11 +67,13 @@ static solve_case read_case(const char *text) {
     strsep(&rest, ",");
     chosen.size = rest ? strtoll(strsep(&rest, ","), NULL, 10) : 0;
     chosen.members = rest ? strtoll(strsep(&rest, ","), NULL, 10) : 0;
-    if (chosen.size < 0 || chosen.members < 1 || !rest)
+    if (chosen.size < 0 || chosen.members < 1 || !rest || !read_method(strsep(&rest, ","), &chosen.options))
         bench_fail("%s is not WORKLOAD,SIZE,MEMBERS,METHOD[,OPTION ...]", text);
     while (rest)
         if (!read_option(strsep(&rest, ","), &chosen))
-            bench_fail("%s has an unknown method or option", text);
+            bench_fail("%s has an unknown option", text);
+    if (chosen.options.method != MPS_METHOD_AUTO && chosen.options.method != MPS_METHOD_LU && chosen.options.precond == MPS_PRECOND_AUTO)
+        chosen.options.precond = MPS_PRECOND_JACOBI;
     return chosen;
 }
 
@@ -100,15 +108,16 @@ static bool run_case(mps_context *context, const char *text, held *last) {
     hold(context, &chosen, last);
     const bench_solution found =
         bench_system_solve(&last->system, &chosen.options, chosen.refreshes, BENCH_BUDGET);
+    const bool is_right = found.is_right && !found.failed;
     const double work =
         found.mean_iterations * (double)chosen.members * (double)last->workload.csr.entries;
     printf("%-42s %7lld %-8s %6.1f %5d %10.3f %10.3f %8.2f %8.1e %s\n", text,
            (long long)last->workload.csr.rows,
            found.schedule == MPS_SCHEDULE_RESIDENT ? "resident" : "wide", found.mean_iterations,
            found.most_iterations, 1e3 * found.seconds, 1e6 * found.seconds / (double)chosen.members,
-           1e12 * found.seconds / work, found.residual, found.is_right ? "" : "WRONG");
+           1e12 * found.seconds / work, found.residual, is_right ? "" : "WRONG");
     fflush(stdout);
-    return found.is_right;
+    return is_right;
 }
 
 int main(int argc, char **argv) {

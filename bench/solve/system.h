@@ -25,7 +25,7 @@ typedef struct bench_solution {
     int most_iterations;
     int64_t failed;
     double residual; /* the largest |b - A x| / |b| of a solved member, by a separate product */
-    bool is_right;   /* all are solved, and their residuals bear that out */
+    bool is_right;   /* the residuals of the solved members bear that out */
 } bench_solution;
 
 /* With `refreshes`, the solver is made to think that the values change before every solve. */
