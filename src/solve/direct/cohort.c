@@ -1,13 +1,26 @@
-/* Takes the members that share a plan through LU, a window at a time. On the host a window's
- * factors are made, used and checked while they are still in the cache. */
+/* Takes the members that share a plan through LU. A window of them is checked at a time, and within
+ * it a batch at a time is factored and solved. On the host, a batch's factors are then used from a
+ * core's own cache, and the check finds the window's matrices in the shared one. */
+#include "exec/copy.h"
 #include "solve/direct/lu.h"
 #include <math.h>
 
 enum {
-    /* A host thread's part of a window has about this much in factors, and at least one tile. More
+    /* A host thread's part of a batch has about this much in factors, and at least one tile. More
      * would leave its cache; less would spend the time on starting loops. */
-    THREAD_BYTES = 512 << 10
+    THREAD_BYTES = 512 << 10,
+    /* Rows that are a multiple of this apart crowd into a few sets of a cache. */
+    CROWDED_GAP = 1024
 };
+
+/* The cohort's members [first, end), and where their factors are made if they are not kept. */
+typedef struct window {
+    const mps_lu *lu;
+    mps_lu_cohort *cohort;
+    int64_t first, end, batch;
+    void *scratch;
+    int64_t in_scratch; /* the first member of the batch that is there, or -1 */
+} window;
 
 mps_status mps_lu_room_reserve(mps_context *context, const char *label, mps_space space,
                                int64_t bytes, mps_lu_room *room) {
@@ -65,7 +78,8 @@ mps_status mps_lu_house_cohort(mps_lu *lu, mps_lu_cohort *cohort, int64_t member
     return MPS_SUCCESS;
 }
 
-static int64_t window_members(const mps_task *task, const mps_lu_factors *factors) {
+/* The members whose vectors, and any factors that are not kept, fit the budgets. */
+static int64_t batch_members(const mps_task *task, const mps_lu_factors *factors) {
     const mps_solver *solver = task->solver;
     const int64_t tile = mps_max(bytes_of(factors, 1), 1);
     const int64_t vector = factors->width * mps_max(solver->rows, 1) * mps_task_columns(task) *
@@ -76,6 +90,14 @@ static int64_t window_members(const mps_task *task, const mps_lu_factors *factor
     if (!mps_on_gpu(solver->context))
         tiles = mps_min(tiles, solver->context->threads * mps_max(THREAD_BYTES / tile, 1));
     return mps_max(tiles, 1) * factors->width;
+}
+
+/* The check runs fastest on whole tiles of the matrix. */
+static int64_t window_members(const mps_solver *solver, int64_t batch) {
+    const int64_t tile = MPS_TILE_BYTES / (int64_t)mps_dtype_size(solver->dtype);
+    if (mps_on_gpu(solver->context))
+        return batch;
+    return mps_round_up(mps_max(batch, solver->context->threads * tile), tile);
 }
 
 mps_status mps_lu_factor_until(const mps_lu *lu, mps_lu_cohort *cohort, int64_t end) {
@@ -89,30 +111,24 @@ mps_status mps_lu_factor_until(const mps_lu *lu, mps_lu_cohort *cohort, int64_t 
     return MPS_SUCCESS;
 }
 
-static mps_status substitute(void *factors, const mps_task *task, const mps_vector *b, bool adds) {
-    const mps_lu_systems systems = {task->op,           task->first,      b, &task->x, adds,
-                                    task->tally.status, task->tally.pitch};
-    return mps_lu_substitute_for(factors, &systems);
-}
-
 static int64_t member_at(const mps_lu_cohort *cohort, int64_t place) {
     return cohort->members ? cohort->members[place] : place;
 }
 
-/* Records the determinants of a window's members that live in this cohort. */
+/* Records the determinants of a batch's members that live in this cohort. */
 static mps_status record_determinants(const mps_lu *lu, const mps_lu_cohort *cohort, int64_t first,
-                                      const mps_lu_factors *window) {
+                                      const mps_lu_factors *batch) {
     mps_context *context = lu->solver->context;
     const mps_lu_plan *plan = cohort->plan;
-    mps_lu_pivot_job job = {*window, plan->shape.rows, plan->slots, plan->sign, NULL, NULL};
+    mps_lu_pivot_job job = {*batch, plan->shape.rows, plan->slots, plan->sign, NULL, NULL};
     mps_log_determinant *found = NULL;
-    MPS_TRY(MPS_TAKE(context, context->space, window->members, &job.determinants));
-    MPS_TRY(MPS_TAKE(context, MPS_SPACE_HOST, window->members, &found));
-    MPS_TRY(mps_lu_member_kernels_for(context, window->dtype)
-                ->determinants(context, (mps_lanes){1, window->members, 0}, &job));
+    MPS_TRY(MPS_TAKE(context, context->space, batch->members, &job.determinants));
+    MPS_TRY(MPS_TAKE(context, MPS_SPACE_HOST, batch->members, &found));
+    MPS_TRY(mps_lu_member_kernels_for(context, batch->dtype)
+                ->determinants(context, (mps_lanes){1, batch->members, 0}, &job));
     MPS_TRY(mps_memory_copy(context, found, MPS_SPACE_HOST, job.determinants, context->space,
-                            (size_t)window->members * sizeof *found));
-    for (int64_t k = 0; k < window->members; k++)
+                            (size_t)batch->members * sizeof *found));
+    for (int64_t k = 0; k < batch->members; k++)
         if (lu->homes[member_at(cohort, first + k)] == cohort - lu->cohorts)
             lu->determinants[member_at(cohort, first + k)] = found[k];
     return MPS_SUCCESS;
@@ -125,26 +141,67 @@ static bool is_idle(const mps_task *task) {
     return true;
 }
 
-/* The cohort's members [first, end). */
-static mps_status run_window(mps_lu *lu, const mps_task *task, mps_lu_cohort *cohort, int64_t first,
-                             int64_t end, void *scratch) {
-    const mps_task part =
-        mps_lu_task_between(task, member_at(cohort, first), member_at(cohort, end - 1) + 1);
-    mps_lu_factors window = mps_lu_factors_part(&cohort->factors, first, end - first);
-    if (window.data)
-        MPS_TRY(mps_lu_factor_until(lu, cohort, end));
-    if (is_idle(&part))
-        return MPS_SUCCESS;
-    if (!window.data) {
-        window.data = scratch;
-        MPS_TRY(mps_lu_factor(&window, lu->solver->matrix));
-    }
-    if (lu->determinants)
-        MPS_TRY(record_determinants(lu, cohort, first, &window));
-    return mps_lu_settle(lu, &part, (mps_lu_inverse){substitute, &window, false});
+static mps_task task_of(const mps_task *task, const mps_lu_cohort *cohort, int64_t first,
+                        int64_t end) {
+    return mps_lu_task_between(task, member_at(cohort, first), member_at(cohort, end - 1) + 1);
 }
 
-/* Takes room for a window's factors, and halves the window until there is some. */
+static mps_status solve_batch(window *w, int64_t first, int64_t end, const mps_task *task,
+                              const mps_lu_systems *systems) {
+    mps_lu_factors batch = mps_lu_factors_part(&w->cohort->factors, first, end - first);
+    const mps_task part = task_of(task, w->cohort, first, end);
+    if (is_idle(&part))
+        return MPS_SUCCESS;
+    batch.is_cached = !batch.data || w->cohort->factored < end;
+    if (batch.data) {
+        MPS_TRY(mps_lu_factor_until(w->lu, w->cohort, end));
+    } else {
+        batch.data = w->scratch;
+        if (w->in_scratch != first)
+            MPS_TRY(mps_lu_factor(&batch, task->solver->matrix));
+        w->in_scratch = first;
+    }
+    if (w->lu->determinants)
+        MPS_TRY(record_determinants(w->lu, w->cohort, first, &batch));
+    return mps_lu_substitute_for(&batch, systems);
+}
+
+static mps_status solve_window(void *state, const mps_task *task, const mps_vector *b, bool adds) {
+    window *w = state;
+    const mps_lu_systems systems = {task->op,           task->first,      b, &task->x, adds,
+                                    task->tally.status, task->tally.pitch};
+    for (int64_t first = w->first; first < w->end; first += w->batch)
+        MPS_TRY(MPS_IN_WORKSPACE(
+            task->solver->context,
+            solve_batch(w, first, mps_min(first + w->batch, w->end), task, &systems)));
+    return MPS_SUCCESS;
+}
+
+/* A window's rows of b and x lie a whole ensemble apart. Where that crowds the host's caches, it
+ * works on compact copies. */
+static mps_status settle_window(window *w, const mps_task *task, const mps_task *part) {
+    mps_context *context = task->solver->context;
+    const mps_lu_inverse inverse = {solve_window, w, false};
+    const int64_t members = mps_task_members(part);
+    const int64_t gap =
+        task->x.view.stride[MPS_ROWS] * (int64_t)mps_dtype_size(task->solver->dtype);
+    if (mps_on_gpu(context) || w->cohort->members || members == mps_task_members(task) ||
+        gap % CROWDED_GAP != 0)
+        return mps_lu_settle(w->lu, part, inverse);
+    mps_task compact = *part;
+    int64_t running = 0;
+    MPS_TRY(mps_task_poll(part, &running));
+    for (int k = 0; k < 2; k++)
+        MPS_TRY(mps_vector_take(context, task->solver->dtype, task->solver->rows,
+                                mps_task_columns(part), members, k ? &compact.x : &compact.b));
+    MPS_TRY(mps_view_copy_trusted(context, &compact.b.view, &part->b.view));
+    if (running < members * mps_task_columns(part))
+        MPS_TRY(mps_view_copy_trusted(context, &compact.x.view, &part->x.view));
+    MPS_TRY(mps_lu_settle(w->lu, &compact, inverse));
+    return mps_view_copy_trusted(context, &part->x.view, &compact.x.view);
+}
+
+/* Takes room for a batch's factors, and halves the batch until there is some. */
 static mps_status take_scratch(const mps_lu_factors *factors, int64_t *size, void **scratch) {
     while (mps_workspace_take(factors->plan->context, MPS_SPACE_DEFAULT, bytes_of(factors, *size),
                               1, scratch) != MPS_SUCCESS) {
@@ -157,18 +214,21 @@ static mps_status take_scratch(const mps_lu_factors *factors, int64_t *size, voi
 
 mps_status mps_lu_run_cohort(mps_lu *lu, const mps_task *task, mps_lu_cohort *cohort) {
     const mps_lu_factors *factors = &cohort->factors;
-    int64_t first = 0, end = factors->members;
+    window w = {.lu = lu, .cohort = cohort, .in_scratch = -1};
+    int64_t end = factors->members;
     if (!cohort->members) {
-        first = task->first / factors->width * factors->width;
+        w.first = task->first / factors->width * factors->width;
         end = task->first + mps_task_members(task);
     }
-    int64_t size = mps_min(window_members(task, factors), end - first);
-    void *scratch = NULL;
+    w.batch = mps_min(batch_members(task, factors), mps_round_up(end - w.first, factors->width));
     if (!factors->data)
-        MPS_TRY(take_scratch(factors, &size, &scratch));
-    for (; first < end; first += size)
-        MPS_TRY(
-            MPS_IN_WORKSPACE(lu->solver->context, run_window(lu, task, cohort, first,
-                                                             mps_min(first + size, end), scratch)));
-    return MPS_SUCCESS;
+        MPS_TRY(take_scratch(factors, &w.batch, &w.scratch));
+    for (; w.first < end; w.first = w.end) {
+        w.end = mps_min(w.first + window_members(lu->solver, w.batch), end);
+        const mps_task part = task_of(task, cohort, w.first, w.end);
+        if (!is_idle(&part))
+            MPS_TRY(MPS_IN_WORKSPACE(lu->solver->context, settle_window(&w, task, &part)));
+    }
+    /* A later solve may ask to keep these values' factors, for members that this one skipped. */
+    return factors->data ? mps_lu_factor_until(lu, cohort, end) : MPS_SUCCESS;
 }

@@ -33,7 +33,10 @@ static int32_t choose_width(const mps_lu_plan *plan, mps_dtype dtype, int64_t me
 }
 
 mps_lu_factors mps_lu_factors_describe(mps_lu_plan *plan, mps_dtype dtype, int64_t members) {
-    return (mps_lu_factors){.plan = plan, .dtype = dtype, .members = members, .width = choose_width(plan, dtype, members)};
+    return (mps_lu_factors){.plan = plan,
+                            .dtype = dtype,
+                            .members = members,
+                            .width = choose_width(plan, dtype, members)};
 }
 
 mps_status mps_lu_factors_create(mps_lu_plan *plan, mps_dtype dtype, int64_t members,
@@ -85,7 +88,9 @@ static mps_lu_job job_on(const mps_lu_factors *factors, const mps_lu_program *pr
                         .factors = factors->data,
                         .slots = factors->plan->slots,
                         .rows = factors->plan->shape.rows,
- .list = factors->list, .origin = factors->first};
+                        .is_cached = factors->is_cached,
+                        .list = factors->list,
+                        .origin = factors->first};
 }
 
 mps_status mps_lu_factor(const mps_lu_factors *factors, const mps_crs *matrix) {
@@ -116,7 +121,7 @@ static mps_lu_factors tiles_with(const mps_lu_factors *factors, int64_t first, i
 
 /* With one matrix, it is the right-hand sides that fill the lanes. */
 static void spread_columns(const mps_lu_factors *factors, mps_lu_job *job) {
-    
+
     const int32_t width = choose_width(factors->plan, factors->dtype, job->units);
     if (width == 1)
         return;
@@ -126,7 +131,6 @@ static void spread_columns(const mps_lu_factors *factors, mps_lu_job *job) {
     job->units = job->tiles = mps_ceil_div(job->members, job->width);
     job->b.member_stride = job->b.column_stride;
     job->x.member_stride = job->x.column_stride;
-    
 }
 
 mps_status mps_lu_substitute_for(const mps_lu_factors *factors, const mps_lu_systems *systems) {

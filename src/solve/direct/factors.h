@@ -24,6 +24,7 @@ typedef struct mps_lu_factors {
      * list[m]. */
     int64_t first;
     const int32_t *list;
+    bool is_cached; /* a hint for the host: the data was in use just now */
 } mps_lu_factors;
 
 /* The layout of the factors of so many members, with no data yet. */

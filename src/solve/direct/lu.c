@@ -40,6 +40,17 @@ static mps_status change_statuses(const mps_lu *lu, const mps_task *task, int ho
     return *changed > 0 ? mps_lu_send_statuses(task) : MPS_SUCCESS;
 }
 
+static bool any_is_parked(const mps_task *task) {
+    int32_t any = 0;
+    for (int64_t column = 0; column < mps_task_columns(task); column++) {
+        const int32_t *statuses = mps_lu_seen(task, column, task->first);
+#pragma omp simd reduction(| : any)
+        for (int64_t member = 0; member < mps_task_members(task); member++)
+            any |= statuses[member] == LU_PARKED;
+    }
+    return any;
+}
+
 /* Moves the members with parked systems from one home to another, and counts them. */
 static int64_t move_parked(mps_lu *lu, const mps_task *task, int from, int to) {
     int64_t count = 0;
@@ -144,8 +155,9 @@ static mps_status solve_all(mps_lu *lu, const mps_task *task) {
     const bool iterates = task->is_stale && first->factors.data && !lu->determinants;
     MPS_TRY(MPS_IN_WORKSPACE(context, iterates ? solve_with_old_factors(lu, task)
                                                : mps_lu_run_cohort(lu, task, first)));
-    if (move_parked(lu, task, 0, LU_HOMELESS) + count == 0)
+    if (!any_is_parked(task))
         return MPS_SUCCESS;
+    move_parked(lu, task, 0, LU_HOMELESS);
     MPS_TRY(run_later_cohorts(lu, task));
     move_parked(lu, task, LU_HOMELESS, LU_LONER);
     MPS_TRY(change_statuses(lu, task, LU_LONER, false, LU_PARKED, MPS_RUNNING, &count));

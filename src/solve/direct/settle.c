@@ -1,6 +1,7 @@
 /* Never trusts a pivot: checks each answer's backward error, and refines it where that will do. */
 #include "solve/direct/lu.h"
 #include <float.h>
+#include <mpsparse/blas.h>
 
 enum {
     /* A stable elimination leaves a backward error of about one rounding, which grows slowly with
@@ -20,21 +21,22 @@ static int64_t status_count(const mps_task *task) {
 mps_status mps_lu_send_statuses(const mps_task *task) {
     mps_context *context = task->solver->context;
     const int64_t extent[] = {mps_task_columns(task), mps_task_members(task)};
-    mps_view to = mps_view_packed(context, task->tally.status, context->space, MPS_INT32, 2, extent);
+    mps_view to =
+        mps_view_packed(context, task->tally.status, context->space, MPS_INT32, 2, extent);
     mps_view from = mps_view_packed(context, task->seen, MPS_SPACE_HOST, MPS_INT32, 2, extent);
     to.stride[0] = from.stride[0] = task->tally.pitch;
     return mps_view_copy(context, &to, &from);
 }
 
 static mps_status judge(const mps_lu *lu, const mps_task *task, bool may_refine,
-                        bool is_last_resort, const mps_vector *residual) {
+                        bool is_last_resort) {
     mps_context *context = task->solver->context;
     const mps_dtype dtype = task->solver->dtype;
     int32_t *before = NULL;
     MPS_TRY(MPS_TAKE(context, context->space, status_count(task), &before));
     MPS_TRY(mps_memory_copy(context, before, context->space, task->tally.status, context->space,
                             (size_t)status_count(task) * sizeof *before));
-    MPS_TRY(mps_task_judge(task, MPS_MEMBER_SINGULAR, residual));
+    MPS_TRY(mps_task_judge(task, MPS_MEMBER_SINGULAR, NULL));
     /* Refinement mends an answer, but not the factors that a determinant comes from. */
     const mps_lu_triage triage = {
         task->tally, before, GOOD_ROUNDINGS * (mps_is_double(dtype) ? DBL_EPSILON : FLT_EPSILON),
@@ -44,17 +46,26 @@ static mps_status judge(const mps_lu *lu, const mps_task *task, bool may_refine,
     return mps_lu_member_kernels_for(context, dtype)->triage(context, systems, &triage);
 }
 
+/* x += op(A)^-1 (b - op(A) x) */
+static mps_status refine(const mps_task *task, mps_lu_inverse inverse) {
+    mps_solver *solver = task->solver;
+    mps_vector r;
+    MPS_TRY(mps_vector_take(solver->context, solver->dtype, solver->rows, mps_task_columns(task),
+                            mps_task_members(task), &r));
+    MPS_TRY(mps_solver_multiply(solver, task->op, task->first, &task->x, &r));
+    MPS_TRY(mps_vector_axpby(solver->context, mps_real(1), &task->b, mps_real(-1), &r));
+    return inverse.apply(inverse.state, task, &r, true);
+}
+
 mps_status mps_lu_settle(const mps_lu *lu, const mps_task *task, mps_lu_inverse inverse) {
     mps_context *context = task->solver->context;
-    mps_vector residual;
-    MPS_TRY(mps_vector_take(context, task->solver->dtype, task->solver->rows,
-                            mps_task_columns(task), mps_task_members(task), &residual));
     int64_t running = 1;
     for (int round = 0; running > 0; round++) {
-        MPS_TRY(MPS_IN_WORKSPACE(
-            context, inverse.apply(inverse.state, task, round ? &residual : &task->b, round > 0)));
-        MPS_TRY(MPS_IN_WORKSPACE(
-            context, judge(lu, task, round < REFINEMENTS, inverse.is_last_resort, &residual)));
+        MPS_TRY(MPS_IN_WORKSPACE(context, round == 0
+                                              ? inverse.apply(inverse.state, task, &task->b, false)
+                                              : refine(task, inverse)));
+        MPS_TRY(MPS_IN_WORKSPACE(context,
+                                 judge(lu, task, round < REFINEMENTS, inverse.is_last_resort)));
         MPS_TRY(mps_task_poll(task, &running));
     }
     return MPS_SUCCESS;

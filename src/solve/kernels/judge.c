@@ -88,7 +88,9 @@ enum {
      * GPU thread takes one row at a time. */
     WALKING_LOADS = STEP_MAX_PACKS,
     /* Entries whose loads are in flight together. */
-    JUDGE_BATCH = 4
+    JUDGE_BATCH = 4,
+    /* The host asks for values so many entries ahead: a pack walks a tile in strides. */
+    JUDGE_AHEAD = 32
 };
 
 KERNEL_INLINE bool read_units(const mps_judge_job *job, step_at at, pack *factors) {
@@ -108,6 +110,7 @@ KERNEL_INLINE row_sums walk_row(const mps_judge_job *job, step_at at) {
         pack a[JUDGE_BATCH], x_j[JUDGE_BATCH];
         KERNEL_UNROLL
         for (int k = 0; k < JUDGE_BATCH; k++) {
+            pack_prefetch(plain.first, (item + k + JUDGE_AHEAD) * plain.stride);
             a[k] = pack_load(plain.first + entry_of_item(rows, item + k) * plain.stride, at.count);
             x_j[k] = pack_load(x + rows->columns[item + k] * job->x.row_stride, at.count);
         }
@@ -117,6 +120,7 @@ KERNEL_INLINE row_sums walk_row(const mps_judge_job *job, step_at at) {
     }
     for (; item < end; item++) {
         const int64_t entry = entry_of_item(rows, item);
+        pack_prefetch(plain.first, (item + JUDGE_AHEAD) * plain.stride);
         row_sums_add(&sums,
                      plain.first ? pack_load(plain.first + entry * plain.stride, at.count)
                                  : operator_entry(&job->a, entry, at.member, at.count),

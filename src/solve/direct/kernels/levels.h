@@ -16,14 +16,20 @@ enum {
 #endif
 };
 
+/* The host asks for a copy's inputs and outputs so many items ahead, as they lie too far apart for
+ * the processor to guess. */
+enum {
+    COPIES_AHEAD = 32
+};
+
 /* Worker `index` of `workers`, on one pack of a unit. */
 typedef struct worker {
     int index, workers;
     int64_t first, column; /* the pack's first member in the factors */
     slots factors, unknowns;
     int64_t member; /* that of its first live lane in the operands, or -1 if none is live */
-    /* The live lanes, if they lead the pack and are neighbours in the operands too. Otherwise 0, and
-     * copies go lane by lane. */
+    /* The live lanes, if they lead the pack and are neighbours in the operands too. Otherwise 0,
+     * and copies go lane by lane. */
     int count;
 } worker;
 
@@ -35,8 +41,9 @@ KERNEL_INLINE int64_t operand_member(const mps_lu_job *job, int64_t column, int6
     return !job->status || job->status[column * job->pitch + member] == MPS_RUNNING ? member : -1;
 }
 
-KERNEL_INLINE worker worker_on(const mps_lu_job *job, int64_t unit, int lane, int width, bool is_shared, int index, int workers) {
- const int64_t column = unit < job->tiles ? 0 : unit / job->tiles;
+KERNEL_INLINE worker worker_on(const mps_lu_job *job, int64_t unit, int lane, int width,
+                               bool is_shared, int index, int workers) {
+    const int64_t column = unit < job->tiles ? 0 : unit / job->tiles;
     const int64_t tile = unit - column * job->tiles;
     const int lanes = (int)mps_min(width, PACK_LANES);
     scalar *unknowns = (scalar *)job->unknowns;
@@ -49,10 +56,10 @@ KERNEL_INLINE worker worker_on(const mps_lu_job *job, int64_t unit, int lane, in
                  -1,
                  0};
     if (is_shared) {
- const slots shared = {(scalar *)job->factors, 1, 0};
- me.factors = shared;
-}
-for (int k = 0; k < lanes; k++) {
+        const slots shared = {(scalar *)job->factors, 1, 0};
+        me.factors = shared;
+    }
+    for (int k = 0; k < lanes; k++) {
         const int64_t member = operand_member(job, column, me.first + k);
         if (member < 0)
             continue;
@@ -92,6 +99,10 @@ KERNEL_INLINE void copy_entries(const mps_lu_job *job, const worker *me, const r
     for (int64_t first = mine.first; first < mine.end; first += batch * mine.step) {
         pack value[COPIES_AT_ONCE];
         int32_t target[COPIES_AT_ONCE];
+        const int64_t ahead = mps_min(first + COPIES_AHEAD, mine.end - 1);
+        if (is_plain)
+            pack_prefetch(matrix->plain, ahead * matrix->stride);
+        pack_prefetch(me->factors.data, (int64_t)job->targets[ahead] * me->factors.width);
         KERNEL_UNROLL
         for (int k = 0; k < batch; k++) {
             value[k] = reader_get(matrix, is_plain, turn_or_first(mine, first, k));
@@ -117,25 +128,30 @@ KERNEL_INLINE void load_matrix(const mps_lu_job *job, const worker *me) {
 /* Copies b to the unknowns or, `outward`, those to x. A^H x = b is A^T conj(x) = conj(b). */
 KERNEL_INLINE void copy_unknowns(const mps_lu_job *job, const worker *me, bool outward) {
     const turns mine = turns_of(me, 0, job->rows);
+    const mps_operand *v = outward ? &job->x : &job->b;
+    scalar *vector = operand_at(v, 0, me->column, me->member);
+    const int32_t *rows = outward ? job->x_rows : job->b_rows;
     for (int64_t first = mine.first; first < mine.end; first += COPIES_AT_ONCE * mine.step) {
         pack value[COPIES_AT_ONCE];
-        step_at at[COPIES_AT_ONCE];
+        scalar *at[COPIES_AT_ONCE];
+        const int32_t ahead = rows[mps_min(first + COPIES_AHEAD, mine.end - 1)];
+        pack_prefetch(vector, ahead * v->row_stride);
         KERNEL_UNROLL
         for (int k = 0; k < COPIES_AT_ONCE; k++) {
             const int64_t pivot = turn_or_first(mine, first, k);
-            const step_at place = {(outward ? job->x_rows : job->b_rows)[pivot], me->column,
-                                   me->member, me->count};
-            at[k] = place;
-            value[k] = outward ? slot_get(me->unknowns, pivot) : operand_read(&job->b, place);
+            at[k] = vector + rows[pivot] * v->row_stride;
+            value[k] = outward ? slot_get(me->unknowns, pivot)
+                               : load_members(at[k], v->member_stride, me->count);
         }
         KERNEL_UNROLL
         for (int k = 0; k < COPIES_AT_ONCE; k++) {
             if (first + k * mine.step >= mine.end)
                 break;
-            const pack copy = pack_conj_if(value[k], job->conjugates);
+            pack copy = pack_conj_if(value[k], job->conjugates);
+            if (outward && job->adds)
+                copy = pack_add(load_members(at[k], v->member_stride, me->count), copy);
             if (outward)
-                operand_write(&job->x, at[k],
-                              job->adds ? pack_add(operand_read(&job->x, at[k]), copy) : copy);
+                store_members(at[k], v->member_stride, copy, me->count);
             else
                 slot_put(me->unknowns, first + k * mine.step, copy);
         }

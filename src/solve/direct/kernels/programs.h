@@ -16,6 +16,7 @@ typedef struct mps_lu_job {
     int64_t members, tiles, units;
     void *factors; /* [tile][slot][lane] */
     int64_t slots, rows;
+    bool is_cached;
     bool is_shared; /* a substitution in which one member's factors serve every lane */
 
     /* Member m of the factors is member origin + list[m], or origin + m, of the operands. Those

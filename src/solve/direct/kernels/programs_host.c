@@ -1,13 +1,31 @@
 /* LU programs on the host: a thread takes one pack of members through all of the job's levels. */
 #include "exec/launch.h"
+
 #include "solve/direct/kernels/levels.h"
 
-KERNEL_INLINE void run_units(const mps_lu_job *shared, int part, int parts, bool eliminates, int width, bool is_shared) {
+enum {
+    /* Arrays up to this size stay in some cache between being swept and being used. */
+    SWEPT_BYTES = 8 << 20
+};
+
+/* Reads an array into the cache in order, which memory serves several times faster than the jumps
+ * of a program. A burst of prefetch hints would mostly be dropped. */
+static void sweep(const void *array, int64_t scalars) {
+    const int64_t bytes = scalars * (int64_t)sizeof(scalar);
+    for (int64_t at = 0; at < bytes && bytes <= SWEPT_BYTES; at += MPS_CACHE_LINE)
+        (void)((const volatile char *)array)[at];
+}
+
+KERNEL_INLINE void run_units(const mps_lu_job *shared, int part, int parts, bool eliminates,
+                             int width, bool is_shared) {
     const mps_lu_job job = *shared; /* a copy, which no store can alias */
     const int64_t pieces = job.units * job.shares, end = mps_part_begin(pieces, parts, part + 1);
     for (int64_t piece = mps_part_begin(pieces, parts, part); piece < end; piece++) {
-        const worker me =
-            worker_on(&job, piece / job.shares, 0, width, is_shared, (int)(piece % job.shares), job.shares);
+        const worker me = worker_on(&job, piece / job.shares, 0, width, is_shared,
+                                    (int)(piece % job.shares), job.shares);
+        if (me.member >= 0 && job.first_level == 0 && job.shares == 1 && !job.is_cached &&
+            !is_shared)
+            sweep(me.factors.data, job.slots * width);
         for (int32_t level = job.first_level; level < job.end_level && me.member >= 0; level++)
             if (eliminates)
                 eliminate_level(&job, level, &me, true);
