@@ -5,7 +5,10 @@
 #include "solve/direct/kernels/levels.h"
 
 enum {
-    LU_THREADS = 512
+    LU_THREADS = 512,
+    /* Two warps on neighbouring patches share lines in the cache, and wait little for each other.
+     */
+    LU_LEAST_THREADS = 64
 };
 
 enum lu_kind {
@@ -23,8 +26,9 @@ template <lu_kind kind>
 static __global__ void __launch_bounds__(LU_THREADS, lu_blocks(kind))
     lu_kernel(const __grid_constant__ mps_lu_job job) {
     for (int64_t unit = blockIdx.x; unit < job.units; unit += gridDim.x) {
-        const worker me = worker_on(&job, unit, threadIdx.x, job.width, kind == LU_SUBSTITUTION && job.is_shared,
-                                    blockIdx.y * blockDim.y + threadIdx.y, gridDim.y * blockDim.y);
+        const worker me =
+            worker_on(&job, unit, threadIdx.x, job.width, kind == LU_SUBSTITUTION && job.is_shared,
+                      blockIdx.y * blockDim.y + threadIdx.y, gridDim.y * blockDim.y);
         if (!__syncthreads_or(me.member >= 0))
             continue;
         for (int32_t level = job.first_level; level < job.end_level; level++) {
@@ -42,7 +46,7 @@ template <lu_kind kind>
 static mps_status launch(mps_context *context, const char *label, const mps_lu_job *job) {
     const int64_t room = (int64_t)context->gpu.multiprocessors * lu_blocks(kind) * LU_THREADS;
     int64_t threads = LU_THREADS;
-    while (threads > MPS_WARP && threads * job->units > room)
+    while (threads > LU_LEAST_THREADS && threads * job->units > room)
         threads /= 2;
     const mps_cuda_shape shape = {dim3(mps_min(job->units, MPS_MAX_GRID_X), job->shares),
                                   dim3(job->width, threads / job->width), 0, false};

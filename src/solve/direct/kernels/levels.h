@@ -31,6 +31,10 @@ typedef struct worker {
     /* The live lanes, if they lead the pack and are neighbours in the operands too. Otherwise 0,
      * and copies go lane by lane. */
     int count;
+    /* Memory would idle during the sums, so each asks for so many entries of the next pack. */
+    int fetches;
+    const scalar *next;
+    int64_t next_stride;
 } worker;
 
 /* The member in the operands of one of the factors' members, or -1 if the job leaves it out. */
@@ -54,6 +58,9 @@ KERNEL_INLINE worker worker_on(const mps_lu_job *job, int64_t unit, int lane, in
                  {(scalar *)job->factors + tile * job->slots * width + lane, width, lanes},
                  {unknowns ? unknowns + unit * job->rows * width + lane : NULL, width, lanes},
                  -1,
+                 0,
+                 0,
+                 NULL,
                  0};
     if (is_shared) {
         const slots shared = {(scalar *)job->factors, 1, 0};
@@ -194,8 +201,11 @@ KERNEL_INLINE void copy_level(const mps_lu_job *job, const worker *me, copy_kind
 KERNEL_INLINE void run_sums(const mps_lu_program *program, int32_t level, const worker *me,
                             slots y) {
     const turns mine = turns_of(me, program->levels[level].sum, program->levels[level + 1].sum);
-    for (int64_t task = mine.first; task < mine.end; task += mine.step)
+    for (int64_t task = mine.first; task < mine.end; task += mine.step) {
+        for (int k = 0; k < me->fetches; k++)
+            pack_prefetch(me->next, (task * me->fetches + k) * me->next_stride);
         run_sum(program->sums[task], program->terms, me->factors, y);
+    }
 }
 
 /* Without patches a GPU thread needs half of the registers, so `has_patches` is a constant. */

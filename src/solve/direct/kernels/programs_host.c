@@ -5,7 +5,9 @@
 
 enum {
     /* Arrays up to this size stay in some cache between being swept and being used. */
-    SWEPT_BYTES = 8 << 20
+    SWEPT_BYTES = 8 << 20,
+    /* A sum can hide the fetching of so many entries. */
+    MOST_FETCHES = 3
 };
 
 /* Reads an array into the cache in order, which memory serves several times faster than the jumps
@@ -16,16 +18,29 @@ static void sweep(const void *array, int64_t scalars) {
         (void)((const volatile char *)array)[at];
 }
 
+KERNEL_INLINE void look_to_next_pack(const mps_lu_job *job, worker *me) {
+    const int64_t member = me->member + PACK_LANES;
+    const int64_t sums = job->program.levels[job->program.level_count].sum;
+    if (me->count < PACK_LANES || member >= job->values.members || job->program.patches || !sums)
+        return;
+    const reader next = reader_open(&job->values, member, 1);
+    me->fetches = next.plain ? (int)mps_min(mps_max(job->entries / sums, 1), MOST_FETCHES) : 0;
+    me->next = next.plain;
+    me->next_stride = next.stride;
+}
+
 KERNEL_INLINE void run_units(const mps_lu_job *shared, int part, int parts, bool eliminates,
                              int width, bool is_shared) {
     const mps_lu_job job = *shared; /* a copy, which no store can alias */
     const int64_t pieces = job.units * job.shares, end = mps_part_begin(pieces, parts, part + 1);
     for (int64_t piece = mps_part_begin(pieces, parts, part); piece < end; piece++) {
-        const worker me = worker_on(&job, piece / job.shares, 0, width, is_shared,
-                                    (int)(piece % job.shares), job.shares);
+        worker me = worker_on(&job, piece / job.shares, 0, width, is_shared,
+                              (int)(piece % job.shares), job.shares);
         if (me.member >= 0 && job.first_level == 0 && job.shares == 1 && !job.is_cached &&
             !is_shared)
             sweep(me.factors.data, job.slots * width);
+        if (eliminates)
+            look_to_next_pack(&job, &me);
         for (int32_t level = job.first_level; level < job.end_level && me.member >= 0; level++)
             if (eliminates)
                 eliminate_level(&job, level, &me, true);
