@@ -11,6 +11,7 @@ from ._arrays import Array, DType
 from ._dlpack import MEMORY
 from ._options import METHODS, PRECONDITIONERS, SCHEDULES
 
+_METHOD_NAMES, _PRECOND_NAMES, _SCHEDULE_NAMES = map(list, (METHODS, PRECONDITIONERS, SCHEDULES))
 _INT, _DOUBLE = np.dtype(np.int32), np.dtype(np.float64)
 
 
@@ -70,7 +71,7 @@ class SolveResult:
     @property
     def methods(self) -> Array:
         """The name of the method that gave each system's result."""
-        names: Array = np.array(list(METHODS))[self._method_codes]
+        names: Array = np.array(_METHOD_NAMES)[self._method_codes]
         return names
 
     def __repr__(self) -> str:
@@ -109,9 +110,11 @@ def _words(code: int) -> str:
 def result_of(x: Array, report: abi.mps_solve_report, cancelled: bool) -> SolveResult:
     """Copies a report, whose arrays last only until its solver's next solve."""
     shape = (report.members, report.columns) if x.ndim == 3 else (report.members,)
+    systems = report.members * report.columns
 
     def copy(address: int, dtype: DType) -> Array:
-        return np.ndarray(shape, dtype, MEMORY[address:], 0, None, "F").copy("F")
+        size = systems * dtype.itemsize
+        return np.ndarray(shape, dtype, bytearray(MEMORY[address : address + size]), 0, None, "F")
 
     return SolveResult(
         x,
@@ -119,9 +122,9 @@ def result_of(x: Array, report: abi.mps_solve_report, cancelled: bool) -> SolveR
         copy(report.iterations, _INT),
         copy(report.residual, _DOUBLE),
         copy(report.pivots, _INT),
-        list(METHODS)[report.method],
-        list(PRECONDITIONERS)[report.precond],
-        list(SCHEDULES)[report.schedule],
+        _METHOD_NAMES[report.method],
+        _PRECOND_NAMES[report.precond],
+        _SCHEDULE_NAMES[report.schedule],
         report.retried,
         cancelled,
         copy(report.methods, _INT),
