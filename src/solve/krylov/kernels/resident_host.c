@@ -113,11 +113,12 @@ static void copy_system(const mps_tally *to, int64_t i, const mps_tally *from, i
     to->b_size[i] = from->b_size[j];
     to->r_size[i] = from->r_size[j];
     to->reduction[i] = from->reduction[j];
+    to->backward_error[i] = from->backward_error[j];
 }
 
 static void solve_selected(schedule *s, const resident_job *job, selection chosen, pack *b) {
     int32_t integers[2][PACK_LANES];
-    double reals[5][PACK_LANES];
+    double reals[6][PACK_LANES];
     mps_round round = *job->round;
     round.tally = (mps_tally){.status = integers[0],
                               .iterations = integers[1],
@@ -125,7 +126,8 @@ static void solve_selected(schedule *s, const resident_job *job, selection chose
                               .b_size = reals[1],
                               .x_size = reals[2],
                               .r_size = reals[3],
-                              .reduction = reals[4]};
+                              .reduction = reals[4],
+                              .backward_error = reals[5]};
     for (int lane = 0; lane < chosen.count; lane++)
         copy_system(&round.tally, lane, &job->round->tally, chosen.first + chosen.lanes[lane]);
     if (!any_is_running(s, &round, chosen.count))
