@@ -190,6 +190,24 @@ static void refactoring_and_solving_again_allocates_nothing(void) {
     }
 }
 
+/* The host copies windows of vectors whose rows lie a power of two apart. */
+static void a_power_of_two_of_members_is_solved_window_by_window(void) {
+    cast who = thirds();
+    uint8_t active[128];
+    for (int member = 0; member < 128; member++)
+        active[member] = member != 70;
+    mps_context_options options = test_options();
+    options.threads = 1;
+    reopen_context(&options);
+    ensemble model = ensemble_from(&who, MPS_FLOAT64, 60, 128, 300);
+    mps_solver *solver = lu_solver(&model, (mps_solver_options){0});
+    answer got = {0};
+    solve_and_check(&who, solver, &model, 2, (mps_solve_options){.active = active}, &got);
+    free_answer(&got);
+    mps_solver_destroy(solver);
+    free_ensemble(&model);
+}
+
 static void chosen_rows_are_those_of_the_whole_answer(void) {
     cast who = thirds();
     ensemble model = ensemble_from(&who, MPS_COMPLEX128, 30, 100, 60);
@@ -202,8 +220,9 @@ static void chosen_rows_are_those_of_the_whole_answer(void) {
                                   (mps_solve_options){.rows = rows, .row_count = 3});
     CHECK(some.status == MPS_ERROR_UNSOLVED && some.report.failed == 2);
     for (int k = 0; k < 3 * 200; k++)
-        CHECK(k % 100 == 6 ? isnan(some.x[k].re)
-                           : all_close(&some.x[k], &whole.x[rows[k / 200] * 200 + k % 200], 1, 1e-14));
+        CHECK(k % 100 == 6
+                  ? isnan(some.x[k].re)
+                  : all_close(&some.x[k], &whole.x[rows[k / 200] * 200 + k % 200], 1, 1e-14));
     free_answer(&some);
     some = solve_at_random(&second, solver, &model, 1,
                            (mps_solve_options){.rows = (int64_t[]){30}, .row_count = 1});
@@ -229,6 +248,25 @@ static void factors_stay_within_their_budget_or_are_refused(void) {
     solver = lu_solver(&model, (mps_solver_options){.factor_bytes = 50000});
     got = solve_at_random(&(random_stream){1}, solver, &model, 1, (mps_solve_options){0});
     FAILS(got.status, MPS_ERROR_MEMORY, "bytes, which is more than is available; try a Krylov");
+    free_answer(&got);
+    mps_solver_destroy(solver);
+    free_ensemble(&model);
+}
+
+/* A random graph has no small separators, so about a third of it ends up dense. */
+static void hopeless_fill_is_refused_from_the_ordering_alone(void) {
+    enum {
+        ROWS = 120000
+    };
+    random_stream stream = {1};
+    triplets pattern = random_triplets(&stream, ROWS, ROWS, 5 * ROWS);
+    for (int64_t row = 0; row < ROWS; row++)
+        add_triplet(&pattern, row, row);
+    ensemble model =
+        ensemble_of(pattern, MPS_FLOAT64, 1, random_scalars(&stream, MPS_FLOAT64, pattern.count));
+    mps_solver *solver = lu_solver(&model, (mps_solver_options){0});
+    answer got = solve_at_random(&stream, solver, &model, 1, (mps_solve_options){0});
+    FAILS(got.status, MPS_ERROR_MEMORY, "whose analysis needs");
     free_answer(&got);
     mps_solver_destroy(solver);
     free_ensemble(&model);
@@ -300,7 +338,8 @@ static void log_determinants_come_from_sound_pivots(void) {
         for (int member = 0; member < 50; member++) {
             if (who.styles[member] < 0)
                 continue;
-            const double complex got = (signs[member].re + I * signs[member].im) * exp(logs[member]);
+            const double complex got =
+                (signs[member].re + I * signs[member].im) * exp(logs[member]);
             CHECK(cabs(got / dense_determinant(&model, member) - 1) < 1000 * epsilon_of(dtype));
         }
         mps_solver_destroy(solver);
@@ -315,8 +354,10 @@ const test_case test_cases[] = {
     TEST_CASE(an_untypical_representative_gives_way),
     TEST_CASE(changed_values_are_noticed_and_old_factors_only_precondition),
     TEST_CASE(refactoring_and_solving_again_allocates_nothing),
+    TEST_CASE(a_power_of_two_of_members_is_solved_window_by_window),
     TEST_CASE(chosen_rows_are_those_of_the_whole_answer),
     TEST_CASE(factors_stay_within_their_budget_or_are_refused),
+    TEST_CASE(hopeless_fill_is_refused_from_the_ordering_alone),
     TEST_CASE(running_out_of_memory_leaves_the_solver_usable),
     TEST_CASE(log_determinants_come_from_sound_pivots),
     TEST_END,

@@ -19,7 +19,8 @@ double mps_host_memory_bytes(void) {
 }
 
 bool mps_lu_can_analyse(mps_lu_forecast forecast) {
-    return forecast.entries * ANALYSIS_BYTES_PER_ENTRY <= mps_host_memory_bytes();
+    return forecast.entries <= MPS_MAX_COUNT &&
+           forecast.entries * ANALYSIS_BYTES_PER_ENTRY <= mps_host_memory_bytes();
 }
 
 bool mps_all_finite(const double *values, int64_t count) {
@@ -81,10 +82,11 @@ mps_status mps_lu_choose_plan(const mps_pivoting *pivoting, const mps_crs *matri
     if (forecast.is_singular || matrix->graph->host.rows == 0)
         return mps_lu_plan_incomplete(matrix->graph, plan);
     if (!mps_lu_can_analyse(forecast))
-        return MPS_FAIL(matrix->context, MPS_ERROR_MEMORY,
-                        "LU fills in to %.0f entries a member, whose analysis needs %.0f bytes of "
-                        "the host's %.0f; " MPS_LU_ADVICE,
-                        forecast.entries, bytes, mps_host_memory_bytes());
+        return MPS_FAIL(
+            matrix->context, MPS_ERROR_MEMORY,
+            "LU fills in to %.0f entries a member, whose analysis needs %.0f bytes; the limits "
+            "are %d entries and the host's %.0f bytes; " MPS_LU_ADVICE,
+            forecast.entries, bytes, MPS_MAX_COUNT, mps_host_memory_bytes());
     const double threshold = mps_is_double(matrix->dtype) ? DOUBLE_THRESHOLD : SINGLE_THRESHOLD;
     const int64_t members = matrix->values.members, candidates = mps_min(members, CANDIDATES);
     for (int64_t k = 0; k < candidates && !*plan; k++)

@@ -1,6 +1,5 @@
 /* The LU method: decides under whose pivots each member is solved. See lu.h. */
 #include "solve/direct/lu.h"
-#include <string.h>
 
 enum {
     /* A plan takes as long to make as KLU takes on about this many members. */
@@ -18,15 +17,16 @@ static int64_t end_of(const mps_task *task) {
     return task->first + mps_task_members(task);
 }
 
-/* Sends every member back to cohort 0. */
-static void disband(mps_lu *lu) {
+/* Drops all factors but those of cohort 0, and gives their members this home. */
+static void disband(mps_lu *lu, uint8_t home) {
     if (lu->moved == 0)
         return;
     for (int c = 1; c < LU_COHORTS; c++)
         lu->cohorts[c].factors.members = 0;
     mps_lu_free_loners(lu);
-    memset(lu->homes, 0, (size_t)lu->solver->members);
-    lu->moved = 0;
+    for (int64_t member = 0; member < lu->solver->members; member++)
+        lu->homes[member] = lu->homes[member] ? home : 0;
+    lu->moved = home ? lu->moved : 0;
 }
 
 /* Changes a status in the systems of the members with this home or, for `others`, with any other.
@@ -63,7 +63,8 @@ static int64_t move_parked(mps_lu *lu, const mps_task *task, int from, int to) {
     return count;
 }
 
-/* Makes an empty cohort of the homeless, unless it needs a plan and finds no member to give one. */
+/* Fills an empty cohort with the homeless. It stays empty if its representative is singular, or has
+ * pivots that give too much fill. */
 static mps_status form_cohort(mps_lu *lu, const mps_task *task, int c, int64_t homeless) {
     mps_context *context = lu->solver->context;
     mps_lu_cohort *cohort = &lu->cohorts[c];
@@ -84,7 +85,10 @@ static mps_status form_cohort(mps_lu *lu, const mps_task *task, int c, int64_t h
         return MPS_SUCCESS;
     MPS_TRY(mps_memory_copy(context, cohort->device_list.data, context->space, cohort->members,
                             MPS_SPACE_HOST, (size_t)bytes));
-    MPS_TRY(mps_lu_house_cohort(lu, cohort, homeless));
+    if (mps_lu_house_cohort(lu, cohort, homeless) != MPS_SUCCESS) {
+        cohort->factors.members = 0;
+        return MPS_SUCCESS;
+    }
     cohort->factors.list = cohort->device_list.data;
     move_parked(lu, task, LU_HOMELESS, c);
     return MPS_SUCCESS;
@@ -174,10 +178,10 @@ static mps_status solve(const mps_task *task, void *state) {
     /* Only cohort 0 serves values other than its own, or parts of the ensemble. */
     const bool is_passing = task->is_stale || mps_task_members(task) < lu->solver->members;
     if (is_passing)
-        disband(lu);
+        disband(lu, LU_HOMELESS);
     const mps_status status = solve_all(lu, task);
     if (is_passing || status != MPS_SUCCESS)
-        disband(lu);
+        disband(lu, LU_HOMELESS);
     return status;
 }
 
@@ -200,7 +204,7 @@ static mps_status refresh(mps_solver *solver, void *state) {
     mps_lu *lu = state;
     lu->is_proven = false;
     promote_majority(lu);
-    disband(lu);
+    disband(lu, 0);
     if (!lu->cohorts[0].plan)
         MPS_TRY(mps_lu_choose_plan(lu->pivoting, solver->matrix, &lu->cohorts[0].plan));
     return mps_lu_house_cohort(lu, &lu->cohorts[0], solver->members);
