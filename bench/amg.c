@@ -2,8 +2,8 @@
  *
  *     amg host|cuda [--threads N] [--sweep | WORKLOAD SIDE MEMBERS]
  *
- * By default it takes the full sizes on a GPU and small ones on the host. The sweep varies the members
- * and the rows. bench/amg.py has PyAMG beside it.
+ * By default it takes the full sizes on a GPU and small ones on the host. The sweep varies the
+ * members and the rows. bench/amg.py has PyAMG beside it.
  *
  *     first    a new solver's first solve: the shape, the values and the iterations
  *     renew    new values to solution: the refresh and the iterations
@@ -101,6 +101,10 @@ static void measure(job *j, const char *name, mps_form form) {
            1e3 * renew, 1e3 * again, iterations, summary.levels, summary.operator_complexity,
            (double)summary.bytes / (double)(info.value_bytes + info.index_bytes), residual);
     fflush(stdout);
+    for (int k = 0; k < 2; k++)
+        bench_record("time", k ? renew : first, "amg %s rows=%lld members=%lld %s %s", name,
+                     (long long)info.rows, (long long)members, form ? "symmetric" : "general",
+                     k ? "renew" : "first");
     mps_solver_destroy(j->solver);
     mps_crs_destroy(j->matrix);
 }

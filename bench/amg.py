@@ -16,6 +16,7 @@ import numpy as np
 import pyamg
 from scipy import sparse
 
+import figures
 import mpsparse as mps
 import workloads
 
@@ -62,6 +63,7 @@ def compare(name: str, side: int, members: int, device: str) -> None:
         check(a, b, result.x[s])
         loop.append(time_pyamg(a, b))
     theirs = members * float(np.median([seconds for seconds, _ in loop]))
+    figures.record(f"amg.py {name} side={side} members={members}", ours, {"PyAMG loop": theirs})
     print(
         f"{name:<12} {matrix.shape[1]:>7} {ours:>9.3f} {theirs:>9.3f} {theirs / ours:>7.1f} "
         f"{result.iterations[:timed].max():>6} {max(steps for _, steps in loop):>6}",

@@ -75,7 +75,7 @@ static void time_vectors(const bench_line *line, job *j, double bytes) {
     static const int passes[] = {1, 1, 2, 2, 3, 3, 2, 2, 1, 1, 1};
     for (j->timed = FILL; j->timed < DOTS; j->timed++) {
         const bool writes = j->timed < DOT;
-        bench_report(line, run, j,
+        bench_report(line, names[j->timed], run, j,
                      passes[j->timed] * bytes / (writes ? line->rate.copy : line->rate.read));
         if (j->timed >= COPY)
             bench_check_sum(line, names[j->timed], writes ? &j->y : &j->result,
@@ -94,9 +94,9 @@ static void time_basis(const bench_line *line, job *j, double bytes) {
     j->basis.view.extent[MPS_COLUMNS] = BASIS;
     j->basis.view.stride[MPS_COLUMNS] = length * line->members;
     j->timed = DOTS;
-    bench_report(line, run, j, bytes / BASIS * (BASIS + 1) / line->rate.read);
+    bench_report(line, names[j->timed], run, j, bytes / BASIS * (BASIS + 1) / line->rate.read);
     j->timed = UPDATE;
-    bench_report(line, run, j, bytes / BASIS * (BASIS + 2) / line->rate.copy);
+    bench_report(line, names[j->timed], run, j, bytes / BASIS * (BASIS + 2) / line->rate.copy);
     bench_check_sum(line, names[UPDATE], &j->column, (double)(BASIS * length * length));
 }
 

@@ -88,6 +88,9 @@ int main(int argc, char **argv) {
             }
             printf("%-8s %10d %12.2f %12.2f %8.2f\n", names[k], (int)n, 1e6 * our_time,
                    1e6 * peer_time, our_time / peer_time);
+            bench_record("time", our_time, "exec %s items=%d", names[k], (int)n);
+            bench_record(peer == &openmp_peer ? "peer OpenMP" : "peer CUB", peer_time,
+                         "exec %s items=%d", names[k], (int)n);
         }
         mps_view_destroy(&job.x);
         mps_view_destroy(&job.y);

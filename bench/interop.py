@@ -16,6 +16,7 @@ from functools import partial
 
 import numpy as np
 
+import figures
 import mpsparse as mps
 import workloads
 from mpsparse import _abi as abi
@@ -49,9 +50,9 @@ def time_tiny_calls(library, make, device):
     one, zero = abi.mps_coefficient(1), abi.mps_coefficient(0)
     arguments = A._crs, 0, one, vectors[0], zero, vectors[1], None
     bare = microseconds(partial(lib.mps_crs_apply, *arguments))
-    line = (
-        f"{library:6} product: C {bare:.1f} us, A @ x adds {microseconds(lambda: A @ x) - bare:.1f}"
-    )
+    added = microseconds(lambda: A @ x) - bare
+    figures.record(f"interop.py {library} product, added to C", added / 1e6)
+    line = f"{library:6} product: C {bare:.1f} us, A @ x adds {added:.1f}"
     if library != "jax":
         line += f", with out= {microseconds(lambda: A.matmul(x, out=y)) - bare:.1f}"
     solver = mps.Solver(A, "cg", "jacobi", rtol=0.9)

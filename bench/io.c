@@ -65,11 +65,17 @@ static void time_reading(job *run) {
     const double size = megabytes(run, run->count);
     const int threads = mps_context_get_info(run->context).threads;
     printf("%6d %9.3f", (int)run->count, size);
-    printf(" %8.0f", size / bench_time(run->context, parse_with_strtod, run, BENCH_BUDGET));
+    const double peer = bench_time(run->context, parse_with_strtod, run, BENCH_BUDGET);
+    printf(" %8.0f", size / peer);
+    double seconds[2];
     for (int all = 0; all < 2; all++) {
         bench_require(run->context, mps_context_set_threads(run->context, all ? threads : 1));
-        printf(" %12.0f", size / bench_time(run->context, read_files, run, BENCH_BUDGET));
+        seconds[all] = bench_time(run->context, read_files, run, BENCH_BUDGET);
+        printf(" %12.0f", size / seconds[all]);
     }
+    bench_record("time", seconds[0], "read files=%d", (int)run->count);
+    bench_record("peer strtod", peer, "read files=%d", (int)run->count);
+    bench_record("MB/s", size / seconds[0], "read files=%d", (int)run->count);
 }
 
 static double value_of(int64_t row, int64_t column) {

@@ -201,6 +201,10 @@ static void run_case(mps_context *context, lu_case which) {
            1e3 * first, 1e3 * refactor[0], 1e3 * refactor[1], 1e3 * again, 1e3 * klu,
            klu / refactor[0], klu / refactor[1], (long)p.report.repivoted);
     fflush(stdout);
+    for (int k = 0; k < 2; k++)
+        bench_record(k ? "peer KLU" : "time", k ? klu : refactor[0],
+                     "lu %s size=%ld members=%ld odd=%ld", which.workload, (long)which.size,
+                     (long)which.members, (long)which.odd);
     close_problem(&p);
 }
 
@@ -229,7 +233,8 @@ int main(int argc, char **argv) {
     const bool on_gpu = strcmp(backend, "cuda") == 0;
     mps_context *context = bench_open(backend, argc > 2 ? atoi(argv[2]) : !on_gpu);
     puts("Milliseconds for all members: the first solve, analysis included; new values, with the\n"
-         "factors kept and discarded; a further right-hand side; and KLU. Then KLU's time over ours.");
+         "factors kept and discarded; a further right-hand side; and KLU. Then KLU's time over "
+         "ours.");
     printf("%-12s %7s %4s %6s %9s %9s %9s %9s %10s %7s %7s %9s\n", "workload", "members", "odd",
            "rows", "first", "kept", "one-off", "further", "KLU", "kept", "one-off", "repivoted");
     if (argc <= 3)

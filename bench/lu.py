@@ -7,20 +7,15 @@ copies of b and x to and from a GPU. Every result is checked.
 """
 
 import sys
-import timeit
-from collections.abc import Callable
 from functools import partial
 
 import numpy as np
 
+import figures
 import mpsparse as mps
 import workloads
 
 METHODS = ("auto", "lu", "bicgstab")
-
-
-def seconds(call: Callable[[], object]) -> float:
-    return float(np.median(timeit.repeat(call, number=1, repeat=5)))
 
 
 def main() -> None:
@@ -40,9 +35,11 @@ def main() -> None:
         expected = peer()[..., 0]
         for call in calls:
             np.testing.assert_allclose(call().x, expected, rtol=1e-5)
-        times = [1e6 * seconds(call) / members for call in (peer, *calls)]
-        figures = " ".join(f"{time:9.2f}" for time in times)
-        print(f"n={species:<4} S={members:<6} {figures} {times[0] / times[1]:7.1f}", end=" ")
+        times = [1e6 * figures.seconds(call, 0.2) / members for call in (peer, *calls)]
+        ours, theirs = (members * time / 1e6 for time in (times[1], times[0]))
+        figures.record(f"lu.py auto n={species} members={members}", ours, {"dense NumPy": theirs})
+        line = " ".join(f"{time:9.2f}" for time in times)
+        print(f"n={species:<4} S={members:<6} {line} {times[0] / times[1]:7.1f}", end=" ")
         print(f"(auto took {calls[0]().method})")
 
 

@@ -144,8 +144,9 @@ static void time_form(const bench_line *line, job *j, mps_graph *graph, const mp
     bench_require(context, mps_plan_create(j->matrix, triplets, &j->plan));
     j->info = mps_crs_get_info(j->matrix);
     const operation end = form == MPS_FORM_GENERAL ? OPERATIONS : SYMMETRIC_OPERATIONS;
+    const char *const *headings = form == MPS_FORM_GENERAL ? names : names + OPERATIONS;
     for (j->timed = PLAN; j->timed < end; j->timed++) {
-        bench_report(line, run, j, bytes_of(j) / line->rate.copy);
+        bench_report(line, headings[j->timed], run, j, bytes_of(j) / line->rate.copy);
         if (j->timed != PLAN_ADD)
             check_matrix(line, j);
     }

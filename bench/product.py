@@ -1,6 +1,6 @@
 """Times `A @ x` from Python beside SciPy and, on a GPU, CuPy. Operands start and end on the host.
 
-    python bench/product.py host|cuda [--large] [--threads N]
+    python bench/product.py host|cuda [--large | --targets] [--threads N]
 
 The peers are a SciPy loop over members and one block-diagonal product, each with x in its own best
 order. mpsparse is timed with x in both orders. Every result is checked.
@@ -9,8 +9,6 @@ order. mpsparse is timed with x in both orders. Every result is checked.
 import argparse
 import itertools
 import os
-import statistics
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
@@ -18,12 +16,12 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
+import figures
 import mpsparse as mps
 import workloads
 
 # A longer loop is timed on this many members and scaled, which flatters it.
 LOOP_MEMBERS = 1000
-SECONDS_A_TIMING = 0.03
 TERMS = 4
 
 
@@ -39,6 +37,9 @@ class Case(NamedTuple):
     def __str__(self) -> str:
         extra = " A.T" * self.transposed + f" k={self.columns}" * (self.columns > 1)
         return f"{self.workload} {self.size or ''} S={self.members} {self.form} {self.dtype}{extra}"
+
+
+TARGETS = (Case("diffusion3d", 64, 32), Case("diffusion3d", 64, 32, "affine"))
 
 
 def cases(large: bool) -> Iterator[Case]:
@@ -94,18 +95,6 @@ def block_diagonal(matrix: mps.CrsMatrix, values: np.ndarray) -> sparse.csr_arra
     return sparse.csr_array((values.ravel(), indices, indptr), shape=(members * n,) * 2)
 
 
-def microseconds(run: Callable[[], object]) -> float:
-    """The median of warm calls."""
-    run()
-    times: list[float] = []
-    end = time.perf_counter() + SECONDS_A_TIMING
-    while len(times) < 5 or time.perf_counter() < end:
-        start = time.perf_counter()
-        run()
-        times.append(time.perf_counter() - start)
-    return 1e6 * statistics.median(times)
-
-
 def cupy_product(block: sparse.csr_array, x: np.ndarray) -> Callable[[], np.ndarray]:
     import cupy
     from cupyx.scipy.sparse import csr_matrix
@@ -139,7 +128,7 @@ def measure(case: Case, device: str) -> dict[str, float]:
         error = np.linalg.norm(result - expected[: result.size])
         if not error <= bound * np.linalg.norm(expected):
             raise SystemExit(f"{case}: the result of '{name}' is wrong by {error:.2e}")
-    times = {name: microseconds(run) for name, run in runs.items()}
+    times = {name: 1e6 * figures.seconds(run) for name, run in runs.items()}
     times["loop"] *= case.members / len(members)
     return times
 
@@ -148,17 +137,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("backend", choices=("host", "cuda"))
     parser.add_argument("--large", action="store_true", help="far past the cache; takes minutes")
+    parser.add_argument("--targets", action="store_true", help="the cases of targets.py")
     parser.add_argument("--threads", type=int, default=1, help="SciPy has one; 0 takes all")
     options = parser.parse_args()
     device = "cuda" if options.backend == "cuda" else "cpu"
     mps.set_num_threads(options.threads)
 
     gains = []
-    for case in cases(options.large):
+    for case in TARGETS if options.targets else cases(options.large):
         times = measure(case, device)
         if not gains:
             print(f"{'microseconds':<48}", *(f"{name:>10}" for name in times), "  gain F  gain C")
         fortran, c_order, *peers = times.values()
+        figures.record(f"product.py {case}", fortran / 1e6, {"SciPy or CuPy": min(peers) / 1e6})
         gains.append((min(peers) / fortran, min(peers) / c_order, case))
         row = (f"{value:10.1f}" for value in times.values())
         print(f"{case!s:<48}", *row, f"{gains[-1][0]:8.2f}{gains[-1][1]:8.2f}", flush=True)

@@ -1,5 +1,6 @@
 /* Reads the types and member counts of a table of rates, and runs its lines. */
 #include "rates.h"
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,9 +11,14 @@ enum {
     MOST_COUNTS = 64
 };
 
-void bench_report(const bench_line *line, bench_call *call, void *state, double floor_seconds) {
-    printf(" %6.0f",
-           100 * floor_seconds / bench_time(line->context, call, state, BENCH_BUDGET / 10));
+void bench_report(const bench_line *line, const char *name, bench_call *call, void *state,
+                  double floor_seconds) {
+    const double seconds = bench_time(line->context, call, state, BENCH_BUDGET / 10);
+    printf(" %6.0f", 100 * floor_seconds / seconds);
+    for (int k = 0; k < 2; k++)
+        bench_record(k ? "floor" : "time", k ? floor_seconds : seconds, "%s %s %s members=%lld",
+                     program_invocation_short_name, name, mps_dtype_name(line->dtype),
+                     (long long)line->members);
 }
 
 mps_vector bench_ones(const bench_line *line, int64_t rows, int64_t columns) {

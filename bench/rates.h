@@ -22,7 +22,8 @@ int bench_rates(int argc, char **argv, const char *const *headings, int count,
                 void (*measure)(const bench_line *));
 
 /* Times a call and prints the percentage of that time which its floor takes. */
-void bench_report(const bench_line *line, bench_call *call, void *state, double floor_seconds);
+void bench_report(const bench_line *line, const char *name, bench_call *call, void *state,
+                  double floor_seconds);
 
 /* A new vector of the line's type and members, full of ones. */
 mps_vector bench_ones(const bench_line *line, int64_t rows, int64_t columns);

@@ -67,12 +67,14 @@ static solve_case read_case(const char *text) {
     strsep(&rest, ",");
     chosen.size = rest ? strtoll(strsep(&rest, ","), NULL, 10) : 0;
     chosen.members = rest ? strtoll(strsep(&rest, ","), NULL, 10) : 0;
-    if (chosen.size < 0 || chosen.members < 1 || !rest || !read_method(strsep(&rest, ","), &chosen.options))
+    if (chosen.size < 0 || chosen.members < 1 || !rest ||
+        !read_method(strsep(&rest, ","), &chosen.options))
         bench_fail("%s is not WORKLOAD,SIZE,MEMBERS,METHOD[,OPTION ...]", text);
     while (rest)
         if (!read_option(strsep(&rest, ","), &chosen))
             bench_fail("%s has an unknown option", text);
-    if (chosen.options.method != MPS_METHOD_AUTO && chosen.options.method != MPS_METHOD_LU && chosen.options.precond == MPS_PRECOND_AUTO)
+    if (chosen.options.method != MPS_METHOD_AUTO && chosen.options.method != MPS_METHOD_LU &&
+        chosen.options.precond == MPS_PRECOND_AUTO)
         chosen.options.precond = MPS_PRECOND_JACOBI;
     return chosen;
 }
@@ -117,6 +119,7 @@ static bool run_case(mps_context *context, const char *text, held *last) {
            found.most_iterations, 1e3 * found.seconds, 1e6 * found.seconds / (double)chosen.members,
            1e12 * found.seconds / work, found.residual, is_right ? "" : "WRONG");
     fflush(stdout);
+    bench_record("time", found.seconds, "solve %s", text);
     return is_right;
 }
 

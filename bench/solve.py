@@ -7,14 +7,12 @@ to a relative residual of 1e-8, which is checked. Operands start and end on the 
 """
 
 import argparse
-import statistics
-import time
-from collections.abc import Callable
 
 import numpy as np
 from scipy import sparse
 from scipy.sparse import linalg
 
+import figures
 import mpsparse as mps
 import workloads
 
@@ -33,16 +31,6 @@ CASES = (
     "collision,141,12,bicgstab",
     "diffusion3d,24,32,cg",
 )
-
-
-def seconds(run: Callable[[], object]) -> float:
-    """The median of three calls."""
-    times = []
-    for _ in range(3):
-        start = time.perf_counter()
-        run()
-        times.append(time.perf_counter() - start)
-    return statistics.median(times)
 
 
 def scipy_solve(method: str, a: sparse.csr_array, b: np.ndarray) -> np.ndarray:
@@ -71,10 +59,13 @@ def measure(case: str, device: str) -> None:
         for answer in (x, scipy_solve(method, a, rhs)):
             if not np.linalg.norm(rhs - a @ answer) <= 1.01 * RTOL * np.linalg.norm(rhs):
                 raise SystemExit(f"{case}: a residual is too large")
-    own = seconds(ours) / members
-    loop = seconds(lambda: [scipy_solve(method, *system) for system in sample]) / len(sample)
-    figures = f"{result.iterations.mean():10.1f} {1e6 * own:10.2f} {1e6 * loop:10.1f}"
-    print(f"{case:<30} {figures} {loop / own:7.1f}", flush=True)
+    own = figures.seconds(ours) / members
+    loop = figures.seconds(lambda: [scipy_solve(method, *system) for system in sample]) / len(
+        sample
+    )
+    figures.record(f"solve.py {case}", own * members, {"SciPy loop": loop * members})
+    line = f"{result.iterations.mean():10.1f} {1e6 * own:10.2f} {1e6 * loop:10.1f}"
+    print(f"{case:<30} {line} {loop / own:7.1f}", flush=True)
 
 
 def main() -> None:

@@ -24,6 +24,21 @@ void bench_fail(const char *format, ...) {
     exit(EXIT_FAILURE);
 }
 
+void bench_record(const char *key, double figure, const char *name, ...) {
+    const char *path = getenv("MPS_BENCH_RECORD");
+    if (!path || !isfinite(figure))
+        return;
+    FILE *file = fopen(path, "a");
+    if (!file)
+        bench_fail("cannot append to %s", path);
+    va_list arguments;
+    va_start(arguments, name);
+    vfprintf(file, name, arguments);
+    va_end(arguments);
+    fprintf(file, "\t%s\t%.6g\n", key, figure);
+    fclose(file);
+}
+
 void bench_require(mps_context *context, mps_status status) {
     if (status != MPS_SUCCESS)
         bench_fail("%s: %s", mps_status_text(status), mps_context_error(context));

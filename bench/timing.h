@@ -34,6 +34,11 @@ typedef mps_status bench_call(void *state);
  * calls are timed in batches, so that the fences around them do not count. */
 double bench_time(mps_context *context, bench_call *call, void *state, double budget);
 
+/* Appends a figure of the case with this printf name to the file MPS_BENCH_RECORD, if that is set,
+ * for bench/figures.py. The keys "time", "floor" and "peer NAME" hold seconds. */
+__attribute__((format(printf, 3, 4))) void bench_record(const char *key, double figure,
+                                                        const char *name, ...);
+
 /* Bytes a second, on arrays far larger than any cache. A floor is a job's bytes over one of these.
  */
 typedef struct bench_bandwidth {

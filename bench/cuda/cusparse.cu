@@ -222,7 +222,7 @@ static void release(product_operands *job) {
 
 const product_peer product_cusparse_loop = {"cuSPARSE loop", true,     ALGORITHMS,
                                             prepare<LOOP>,   multiply, release};
-const product_peer product_cusparse_diagonal = {"block-diagonal",  true,     ALGORITHMS,
+const product_peer product_cusparse_diagonal = {"cuSPARSE block",  true,     ALGORITHMS,
                                                 prepare<DIAGONAL>, multiply, release};
-const product_peer product_cusparse_batch = {"strided batch", true,     ALGORITHMS,
-                                             prepare<BATCH>,  multiply, release};
+const product_peer product_cusparse_batch = {"cuSPARSE batch", true,     ALGORITHMS,
+                                             prepare<BATCH>,   multiply, release};

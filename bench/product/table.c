@@ -91,6 +91,21 @@ static double write_peers(FILE *row, const product_table *table, bool compared, 
     return best / seconds;
 }
 
+static void record(const product_table *table, const product_case *chosen,
+                   const product_measurement *result, double least) {
+    char settings[ROW_TEXT], name[2 * ROW_TEXT], key[ROW_TEXT];
+    product_describe(chosen, settings, sizeof settings);
+    snprintf(name, sizeof name, "product %s size=%d members=%d %s", basename(chosen->workload),
+             chosen->size, chosen->members, settings);
+    bench_record("time", result->seconds, "%s", name);
+    bench_record("floor", least, "%s", name);
+    bench_record("memory", result->memory, "%s", name);
+    for (int i = 0; i < table->peer_count && chosen->call == CALL_PRODUCT; i++) {
+        snprintf(key, sizeof key, "peer %s", table->peers[i]->name);
+        bench_record(key, table->peer_seconds[i], "%s", name);
+    }
+}
+
 static void report(product_table *table, const product_case *chosen,
                    const product_measurement *result) {
     const bool is_product = chosen->call == CALL_PRODUCT;
@@ -111,6 +126,7 @@ static void report(product_table *table, const product_case *chosen,
 
     puts(text);
     fflush(stdout);
+    record(table, chosen, result, least);
     if (least >= least_ranked_floor)
         rank(&table->by_floor, least / result->seconds, text);
     if (isfinite(speed_up))
