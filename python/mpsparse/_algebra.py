@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _abi as abi
-from ._arrays import Array, as_scalars, check_no_loss
+from ._arrays import Array, DType, as_scalars, check_no_loss
 from ._crs import Crs
 from ._library import lib
 from ._operands import Operands
@@ -21,15 +21,29 @@ def as_factor(data: ArrayLike, matrix: Crs) -> Array:
     return factor.reshape(-1)
 
 
-def scale(matrix: Crs, factor: Array) -> None:
-    operands = Operands(matrix.context)
-    vector = operands.read("the factor", factor, matrix.dtype)
-    alpha = abi.mps_coefficient(per_member=addressof(vector))
-    matrix.context.call(lib.mps_crs_scale, matrix, alpha)
-    operands.finish()
+def _inverse_factors(divisor: Array, dtype: DType) -> list[Array]:
+    """1 / divisor in the precision of `dtype`, as two factors where one would leave its range."""
+    limits = np.finfo(dtype)
+    divisor = divisor.astype(np.promote_types(divisor.dtype, limits.dtype))
+    size = np.maximum(abs(divisor.real), abs(divisor.imag))
+    exponent = np.frexp(size)[1]
+    is_extreme = abs(exponent) >= -limits.minexp
+    if not is_extreme.any():
+        return [1 / divisor]
+    power = np.ldexp(np.ones_like(size), np.where(is_extreme, -exponent // 2, 0))
+    return [1 / (divisor * power), power]
 
 
-def scaled(matrix: Crs, factor: Array) -> Crs:
+def scale(matrix: Crs, factor: Array, divides: bool = False) -> None:
+    for each in _inverse_factors(factor, matrix.dtype) if divides else [factor]:
+        operands = Operands(matrix.context)
+        vector = operands.read("the factor", each, matrix.dtype)
+        alpha = abi.mps_coefficient(per_member=addressof(vector))
+        matrix.context.call(lib.mps_crs_scale, matrix, alpha)
+        operands.finish()
+
+
+def scaled(matrix: Crs, factor: Array, divides: bool = False) -> Crs:
     leaves_form = matrix.form == abi.MPS_FORM_HERMITIAN and factor.dtype.kind == "c"
     result = matrix.convert(
         np.promote_types(matrix.dtype, factor.dtype),
@@ -37,7 +51,7 @@ def scaled(matrix: Crs, factor: Array) -> Crs:
     )
     if len(factor) > result.shape[0]:
         result = result.gather(np.zeros(len(factor), np.int64))
-    scale(result, factor)
+    scale(result, factor, divides)
     return result
 
 

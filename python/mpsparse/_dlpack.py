@@ -49,7 +49,11 @@ def read(capsule: object) -> tuple[int, int | None, np.dtype[Any] | None, Axes, 
     unpack = _AXES[ndim]
     shape = unpack(MEMORY, extents)
     strides = unpack(MEMORY, steps) if steps else packed_strides(shape[::-1])[::-1]
-    return data + offset, gpu, _TYPES.get(word), shape, strides
+    dtype = _TYPES.get(word)
+    if gpu is not None and dtype is not None and ndim and max(strides) >> 59 > 0:
+        # CuPy divides a negative stride in bytes as if it were unsigned.
+        strides = tuple(ctypes.c_int64(s * dtype.itemsize).value // dtype.itemsize for s in strides)
+    return data + offset, gpu, dtype, shape, strides
 
 
 def gpu_of(device_type: int, number: int) -> int | None:

@@ -170,7 +170,7 @@ class Operator:
     __rmul__ = __mul__
 
     def __truediv__(self, c: ArrayLike) -> Self:
-        return self._like(scaled(self._crs, 1 / self._factor(c)))
+        return self._like(scaled(self._crs, self._factor(c), divides=True))
 
     def __neg__(self) -> Self:
         return self * -1
@@ -180,7 +180,7 @@ class Operator:
         return self
 
     def __itruediv__(self, c: ArrayLike) -> Self:
-        scale(self._crs, 1 / self._factor(c))
+        scale(self._crs, self._factor(c), divides=True)
         return self
 
     def _own(self) -> Crs:

@@ -28,11 +28,25 @@ def test_a_multiple_is_a_new_matrix_of_the_promoted_type(device, recipe, op, kin
     if isinstance(kind, str):
         c = 2 + random_array(np.random.default_rng(0), max(len(dense), 2), kind)
         per_member = c[:, None, None]
-    precision = "float32" if kind in ("float32", "complex64") else recipe.precision
     results = (c * matrix, per_member * dense), (matrix / c, dense / per_member), (-matrix, -dense)
     for actual, expected in (*results, (matrix, dense)):
         assert actual.dtype == expected.dtype
-        assert_close(dense_of(actual), expected, precision)
+        assert_close(dense_of(actual), expected, recipe.precision)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_a_quotient_is_right_where_the_reciprocal_is_out_of_range(device, dtype):
+    limits = np.finfo(dtype)
+    sizes = np.array([limits.smallest_subnormal * 4, 3, limits.max / 1.5], limits.dtype)
+    divisors = (sizes * (1 + 1j if dtype.startswith("complex") else -1)).astype(dtype)
+    expected = np.tile([1, 0, -0.5], (3, 1))
+    matrix = mps.CrsMatrix(
+        divisors[:, None] * expected.astype(dtype), [0, 1, 1], [0, 2, 3], device=device
+    )
+    quotient = matrix / divisors
+    matrix /= divisors
+    for each in quotient, matrix:
+        np.testing.assert_allclose(each.get_values(), expected, rtol=4 * limits.eps)
 
 
 @given(a=recipes(square=True), b=recipes(square=True), op=ops, broadcasts=st.booleans())
