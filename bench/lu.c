@@ -1,8 +1,9 @@
 /* Times sparse LU from new values to a checked solution, beside a KLU refactor loop on one core.
  *
- *     lu host|cuda [THREADS [WORKLOAD SIZE MEMBERS ODD] ...]
+ *     lu host|cuda [THREADS [sweep | WORKLOAD SIZE MEMBERS ODD ...]]
  *
- * The host has one thread unless told otherwise. The grid and circuit workloads need the folder
+ * By default it runs the four large ensembles, and `sweep` runs few members and other shapes. The
+ * host has one thread unless told otherwise. The grid and circuit workloads need the folder
  * MPS_TEST_MATRICES. With ODD above 0, every ODD-th member needs other pivots than the rest. */
 #include "workloads/workload.h"
 #include <klu.h>
@@ -208,21 +209,26 @@ static void run_case(mps_context *context, lu_case which) {
     close_problem(&p);
 }
 
-static void run_suite(mps_context *context, bool on_gpu) {
-    static const struct {
-        const char *name;
-        int64_t host_members, gpu_members;
-    } workloads[] = {{"grid", 1000, 16384},
-                     {"circuit", 1000, 8192},
-                     {"kinetics", 16384, 131072},
-                     {"collision", 256, 8192}};
-    for (int k = 0; k < 4; k++) {
-        const int64_t many = on_gpu ? workloads[k].gpu_members : workloads[k].host_members;
-        const int64_t members[] = {1, 8, 100, many};
-        for (int m = 0; m < 4; m++)
-            run_case(context, (lu_case){workloads[k].name, 0, members[m], 0});
-    }
-    run_case(context, (lu_case){"grid", 0, on_gpu ? 16384 : 1000, 10});
+static const struct {
+    const char *name;
+    int64_t members[2]; /* on the host and on a GPU */
+} ensembles[] = {{"grid", {1000, 16384}},
+                 {"circuit", {1000, 8192}},
+                 {"kinetics", {16384, 131072}},
+                 {"collision", {256, 8192}}};
+
+static void run_large(mps_context *context, bool on_gpu) {
+    for (int k = 0; k < 4; k++)
+        run_case(context, (lu_case){ensembles[k].name, 0, ensembles[k].members[on_gpu], 0});
+}
+
+static void run_sweep(mps_context *context, bool on_gpu) {
+    static const int64_t few[] = {1, 8, 100};
+    for (int k = 0; k < 4; k++)
+        for (int m = 0; m < 3; m++)
+            run_case(context, (lu_case){ensembles[k].name, 0, few[m], 0});
+    run_case(context, (lu_case){"grid", 0, ensembles[0].members[on_gpu], 10});
+    run_case(context, (lu_case){"kinetics", 0, 16384, 10});
     run_case(context, (lu_case){"kinetics", 8, 100000, 0});
     run_case(context, (lu_case){"diffusion2d", 100, 3, 0});
     run_case(context, (lu_case){"diffusion3d", 12, 33, 0});
@@ -238,7 +244,11 @@ int main(int argc, char **argv) {
     printf("%-12s %7s %4s %6s %9s %9s %9s %9s %10s %7s %7s %9s\n", "workload", "members", "odd",
            "rows", "first", "kept", "one-off", "further", "KLU", "kept", "one-off", "repivoted");
     if (argc <= 3)
-        run_suite(context, on_gpu);
+        run_large(context, on_gpu);
+    else if (argc == 4 && strcmp(argv[3], "sweep") == 0)
+        run_sweep(context, on_gpu);
+    else if ((argc - 3) % 4 != 0)
+        bench_fail("expected sweep, or WORKLOAD SIZE MEMBERS ODD for each case");
     for (int k = 3; k + 3 < argc; k += 4)
         run_case(context,
                  (lu_case){argv[k], atol(argv[k + 1]), atol(argv[k + 2]), atol(argv[k + 3])});
