@@ -1,29 +1,51 @@
 /* Times warm Krylov solves to the default tolerance, and checks each by a product of its own.
- * Usage: solve host|cuda [--threads N] [--targets | --sweep | CASE ...]
+ * Usage: solve host|cuda [--threads N] [--targets | --sweep | --schedules | CASE ...]
  * A case is WORKLOAD,SIZE,MEMBERS,METHOD[,OPTION ...]. A size of 0 is the workload's usual one. An
  * option is a preconditioner (else jacobi), wide, resident, symmetric or refresh, which has the
- * preconditioner rebuilt in every solve. */
+ * preconditioner rebuilt in every solve. --schedules times both schedules beside the one that is
+ * picked, on a ladder of sizes. */
 #include "solve/system.h"
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const gpu_targets[] = {"collision,0,8192,bicgstab", "kinetics,0,131072,bicgstab",
-                                          "diffusion3d,0,32,cg,symmetric", NULL};
-static const char *const host_targets[] = {"collision,0,1024,bicgstab", "kinetics,0,16384,bicgstab",
-                                           "diffusion3d,32,32,cg,symmetric", NULL};
+static const char *const gpu_targets[] = {"collision,0,8192,bicgstab",
+                                          "collision,0,8192,bicgstab,refresh",
+                                          "kinetics,0,131072,bicgstab",
+                                          "kinetics,0,131072,bicgstab,refresh",
+                                          "diffusion3d,0,32,cg,symmetric,refresh",
+                                          NULL};
+static const char *const host_targets[] = {"collision,0,1024,bicgstab,refresh",
+                                           "kinetics,0,16384,bicgstab,refresh",
+                                           "diffusion3d,32,32,cg,symmetric,refresh", NULL};
 
-/* Sizes on both sides of each change of schedule, with even and uneven rows. */
-static const char *const sweep[] = {
-    "kinetics,10,100000,bicgstab",     "kinetics,10,100000,gmres",
-    "kinetics,200,256,bicgstab",       "kinetics,200,256,gmres",
-    "collision,14,2048,bicgstab",      "collision,32,1,bicgstab",
-    "collision,32,3,bicgstab",         "collision,32,12,bicgstab",
-    "collision,32,33,bicgstab",        "collision,32,100,bicgstab",
-    "collision,32,1000,gmres",         "collision,33,1000,bicgstab",
-    "collision,55,256,bicgstab",       "collision,62,256,bicgstab",
-    "collision,141,64,bicgstab",       "collision,141,64,gmres",
-    "diffusion2d,55,100,cg",           "diffusion2d,55,100,cg,block_jacobi",
-    "diffusion2d,55,100,cg,chebyshev", NULL};
+/* From 10 rows to 20,000, even and uneven, and from one member to many. */
+static const char *const sweep[] = {"kinetics,10,100000,bicgstab",
+                                    "kinetics,10,100000,gmres",
+                                    "kinetics,200,256,bicgstab",
+                                    "kinetics,200,256,gmres",
+                                    "network,200,2048,bicgstab",
+                                    "network,200,2048,gmres",
+                                    "network,3000,256,bicgstab",
+                                    "network,3000,256,gmres",
+                                    "network,20000,64,bicgstab",
+                                    "network,20000,64,gmres",
+                                    "collision,14,2048,bicgstab",
+                                    "collision,32,1,bicgstab",
+                                    "collision,32,3,bicgstab",
+                                    "collision,32,12,bicgstab",
+                                    "collision,32,33,bicgstab",
+                                    "collision,32,100,bicgstab",
+                                    "collision,32,1000,bicgstab",
+                                    "collision,32,1000,gmres",
+                                    "collision,33,1000,bicgstab",
+                                    "collision,55,256,bicgstab",
+                                    "collision,62,256,bicgstab",
+                                    "collision,141,64,bicgstab",
+                                    "collision,141,64,gmres",
+                                    "diffusion2d,55,100,cg",
+                                    "diffusion2d,55,100,cg,block_jacobi",
+                                    "diffusion2d,55,100,cg,chebyshev",
+                                    NULL};
 
 typedef struct solve_case {
     char workload[256];
@@ -55,6 +77,8 @@ static bool read_option(const char *word, solve_case *chosen) {
         chosen->form = MPS_FORM_SYMMETRIC;
     else if (strcmp(word, "refresh") == 0)
         chosen->refreshes = true;
+    else if (strchr(word, '=')) /* TUNING */
+        putenv(strdup(word));
     else
         return false;
     return true;
@@ -123,6 +147,30 @@ static bool run_case(mps_context *context, const char *text, held *last) {
     return is_right;
 }
 
+/* Each size comes with few members, and with enough to fill a GPU. */
+static bool compare_schedules(mps_context *context, held *last) {
+    static const struct {
+        const char *workload;
+        int size, members;
+    } rungs[] = {{"network", 1000, 12},  {"network", 1000, 1024}, {"network", 3000, 12},
+                 {"network", 3000, 384}, {"network", 8000, 12},   {"network", 8000, 160},
+                 {"network", 20000, 12}, {"network", 20000, 160}, {"network", 60000, 160},
+                 {"collision", 55, 12},  {"collision", 55, 384},  {"collision", 90, 12},
+                 {"collision", 90, 160}, {"collision", 141, 12},  {"collision", 141, 160},
+                 {"collision", 250, 160}};
+    static const char *const ways[] = {"bicgstab", "bicgstab,wide", "bicgstab,resident",
+                                       "gmres",    "gmres,wide",    "gmres,resident"};
+    bool is_right = true;
+    for (size_t rung = 0; rung < sizeof rungs / sizeof *rungs; rung++)
+        for (size_t way = 0; way < sizeof ways / sizeof *ways; way++) {
+            char text[64];
+            snprintf(text, sizeof text, "%s,%d,%d,%s", rungs[rung].workload, rungs[rung].size,
+                     rungs[rung].members, ways[way]);
+            is_right &= run_case(context, text, last);
+        }
+    return is_right;
+}
+
 int main(int argc, char **argv) {
     const bool has_threads = argc > 3 && strcmp(argv[2], "--threads") == 0;
     mps_context *context =
@@ -139,6 +187,10 @@ int main(int argc, char **argv) {
            "ms", "us/member", "ps/entry", "residual");
     held last = {0};
     bool is_right = true;
+    if (given[0] && strcmp(given[0], "--schedules") == 0) {
+        lists[0] = NULL;
+        is_right = compare_schedules(context, &last);
+    }
     for (int list = 0; list < 2 && lists[list]; list++)
         for (const char *const *text = lists[list]; *text; text++)
             is_right &= run_case(context, *text, &last);

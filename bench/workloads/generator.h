@@ -16,7 +16,7 @@ typedef struct bench_generator {
 } bench_generator;
 
 extern const bench_generator bench_diffusion3d, bench_diffusion2d, bench_collision, bench_kinetics,
-    bench_powerlaw, bench_rescaled;
+    bench_powerlaw, bench_network, bench_rescaled;
 
 /* Makes the workload's graph from a square pattern, and frees the two arrays. */
 void bench_adopt_pattern(bench_workload *workload, int64_t rows, int64_t *offsets,

@@ -65,14 +65,13 @@ static void drop_repeats(int64_t rows, int64_t *offsets, int32_t *columns) {
     }
 }
 
-static void make_powerlaw(bench_workload *workload, const char *name) {
-    (void)name;
+static void draw_powerlaw(bench_workload *workload, bool has_diagonal) {
     mps_context *context = workload->context;
     const int64_t rows = workload->size;
     int64_t *offsets = bench_allocate(context, MPS_SPACE_HOST, rows + 1, sizeof *offsets);
     offsets[0] = 0;
     for (int64_t row = 0; row < rows; row++)
-        offsets[row + 1] = offsets[row] + draw_length(rows, row);
+        offsets[row + 1] = offsets[row] + draw_length(rows, row) + has_diagonal;
     int32_t *columns = bench_allocate(context, MPS_SPACE_HOST, offsets[rows], sizeof *columns);
 #pragma omp parallel for
     for (int64_t row = 0; row < rows; row++) {
@@ -80,10 +79,42 @@ static void make_powerlaw(bench_workload *workload, const char *name) {
         const int64_t length = offsets[row + 1] - offsets[row];
         for (int64_t k = 0; k < length; k++)
             drawn[k] = (int32_t)bench_uniform(DRAW_PATTERN, row, k, 0, (double)rows);
+        if (has_diagonal)
+            drawn[length - 1] = (int32_t)row;
         qsort(drawn, (size_t)length, sizeof *drawn, increasing);
     }
     drop_repeats(rows, offsets, columns);
     bench_adopt_pattern(workload, rows, offsets, columns);
+}
+
+static void make_powerlaw(bench_workload *workload, const char *name) {
+    (void)name;
+    draw_powerlaw(workload, false);
+}
+
+static void make_network(bench_workload *workload, const char *name) {
+    (void)name;
+    draw_powerlaw(workload, true);
+}
+
+/* I + dt L for the graph's Laplacian L, with weights and a time step for each member. */
+static void fill_network(const bench_workload *workload, int64_t members, double *values) {
+    const mps_csr *csr = &workload->csr;
+    mps_view steps = bench_time_steps(workload->context, members);
+    const double *dt = steps.data;
+#pragma omp parallel for
+    for (int64_t row = 0; row < csr->rows; row++) {
+        double *diagonal = values + mps_csr_find(csr, row, row) * members;
+        for (int64_t s = 0; s < members; s++)
+            diagonal[s] = 1;
+        for (int64_t entry = csr->row_offsets[row]; entry < csr->row_offsets[row + 1]; entry++)
+            for (int64_t s = 0; s < members && csr->column_indices[entry] != row; s++) {
+                values[entry * members + s] =
+                    -dt[s] * bench_uniform(DRAW_VALUES, entry, s, 0.5, 1.5);
+                diagonal[s] -= values[entry * members + s];
+            }
+    }
+    mps_view_destroy(&steps);
 }
 
 static void fill_powerlaw(const bench_workload *workload, int64_t members, double *values) {
@@ -94,3 +125,5 @@ const bench_generator bench_kinetics = {"kinetics",      54, false, make_reactio
                                         bench_random_rhs};
 const bench_generator bench_powerlaw = {"powerlaw",    500000,        false,
                                         make_powerlaw, fill_powerlaw, bench_random_rhs};
+const bench_generator bench_network = {"network",    3000,         false,
+                                       make_network, fill_network, bench_random_rhs};

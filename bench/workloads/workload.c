@@ -4,8 +4,9 @@
 #include <string.h>
 
 static const bench_generator *find_generator(const char *name) {
-    static const bench_generator *const named[] = {
-        &bench_diffusion3d, &bench_diffusion2d, &bench_collision, &bench_kinetics, &bench_powerlaw};
+    static const bench_generator *const named[] = {&bench_diffusion3d, &bench_diffusion2d,
+                                                   &bench_collision,   &bench_kinetics,
+                                                   &bench_powerlaw,    &bench_network};
     for (size_t i = 0; i < sizeof named / sizeof(const bench_generator *); i++)
         if (strcmp(name, named[i]->name) == 0)
             return named[i];

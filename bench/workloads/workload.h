@@ -5,6 +5,7 @@
  *   collision                  an implicit drift-diffusion step: 9-point and nonsymmetric
  *   kinetics                   I - gamma J for a reaction network: small and 40% full
  *   powerlaw                   heavy-tailed row lengths and random columns; for products only
+ *   network                    an implicit diffusion step on such a graph: irregular and solvable
  *   a Matrix Market file       its real part, with each member's rows and columns rescaled */
 #ifndef BENCH_WORKLOAD_H
 #define BENCH_WORKLOAD_H

@@ -38,15 +38,18 @@ static mps_status launch(mps_context *context, const void *kernel, const residen
     context->backend->leave(context, previous);
     MPS_TRY(mps_cuda_check(context, "reserving shared memory", error));
     const size_t bytes = (size_t)job->team_scalars * block.y * sizeof(scalar);
-    const dim3 grid(mps_ceil_div(job->round.lanes, block.y));
+    const dim3 grid(mps_ceil_div(job->round.lanes, block.y * job->turns));
     return mps_cuda_launch(context, "resident", kernel, {grid, block, bytes, false}, job);
 }
 
-template <typename team, int threads, int blocks>
-static const void *short_recurrence(mps_method method) {
-    return method == MPS_METHOD_CG
-               ? (const void *)resident_kernel<MPS_METHOD_CG, team, threads, blocks>
-               : (const void *)resident_kernel<MPS_METHOD_BICGSTAB, team, threads, blocks>;
+template <typename team, int threads, int blocks> static const void *kernel_for(mps_method method) {
+#define ROW(name, constant, has_basis)                                                             \
+    if constexpr (team::HOLDS_BASIS || !(has_basis))                                               \
+        if (method == (constant))                                                                  \
+            return (const void *)resident_kernel<constant, team, threads, blocks>;
+    MPS_KRYLOV_METHODS(ROW)
+#undef ROW
+    return NULL;
 }
 
 /* Neighbouring members share sectors of the matrix, so they share a block too. */
@@ -55,10 +58,10 @@ static mps_status run_in_registers(mps_context *context, resident_job *job) {
     const int threads = mps_round_up(mps_ceil_div(job->round.rows, depth), MPS_WARP);
     const int teams = mps_min(most_threads / threads, knob("TEAMS", 8));
     job->team_scalars = team_partial_scalars(threads) + depth * threads;
-    return launch(
-        context,
-        short_recurrence<register_team<depth, width>, most_threads, blocks>(job->round.method), job,
-        dim3(threads, teams));
+    job->turns = knob("TURNS", 1);
+    return launch(context,
+                  kernel_for<register_team<depth, width>, most_threads, blocks>(job->round.method),
+                  job, dim3(threads, teams));
 }
 
 static int64_t work_of(const mps_round *round, int64_t entries) {
@@ -95,19 +98,17 @@ static mps_status run_in_memory(mps_context *context, resident_job *job) {
         team_partial_scalars(threads) + room.table + room.vectors * round->rows + room.values;
     MPS_TRY(
         MPS_TAKE(context, MPS_SPACE_DEVICE, round->lanes * room.spilled_scalars, &job->spilled));
-    const void *kernel =
-        round->method == MPS_METHOD_GMRES
-            ? (const void *)resident_kernel<MPS_METHOD_GMRES, memory_team<false>, MEMORY_THREADS, 1>
-        : room.vectors == MPS_KRYLOV_SLOTS
-            ? short_recurrence<memory_team<true>, MEMORY_THREADS, 1>(round->method)
-            : short_recurrence<memory_team<false>, MEMORY_THREADS, 1>(round->method);
+    const void *kernel = room.vectors == MPS_KRYLOV_SLOTS && !mps_round_basis(round, false)
+                             ? kernel_for<memory_team<true>, MEMORY_THREADS, 1>(round->method)
+                             : kernel_for<memory_team<false>, MEMORY_THREADS, 1>(round->method);
     return launch(context, kernel, job, dim3(threads));
 }
 
 static mps_status run(mps_context *context, const mps_round *round, const mps_entries *a,
                       int64_t entries, const mps_jagged *layout) {
-    resident_job job = {*round, *a, *layout, (int)entries, 0, {}, NULL};
-    if (!layout->padded || round->method == MPS_METHOD_GMRES || knob("MEMORY", 0))
+    resident_job job = {*round, *a, *layout, (int)entries, 1, 0, {}, NULL};
+    job.round.max_iterations = knob("MAXIT", round->max_iterations);
+    if (!layout->padded || mps_round_basis(round, false) || knob("MEMORY", 0))
         return run_in_memory(context, &job);
     if (layout->longest <= DEEP_WIDTH && round->rows > MPS_WARP &&
         round->rows <= DEEP_ROWS * REGISTER_THREADS)

@@ -82,23 +82,14 @@ KRYLOV_DRIVER void set_index(schedule *s, int index) {
     s->k.index = index;
 }
 
-#include "solve/krylov/kernels/bicgstab.h"
-#include "solve/krylov/kernels/cg.h"
-#include "solve/krylov/kernels/gmres.h"
+#include "solve/krylov/methods.h"
 
 template <mps_method method, typename team> KERNEL_INLINE void iterate(team *s) {
-    if constexpr (method == MPS_METHOD_CG) {
-        for (bool goes_on = cg_start(s); goes_on;)
-            goes_on = cg_iterate(s);
-    } else if constexpr (method == MPS_METHOD_BICGSTAB) {
-        for (bool goes_on = bicgstab_start(s); goes_on;)
-            goes_on = bicgstab_iterate(s);
-    } else {
-        s->k.iteration = 0;
-        for (bool goes_on = gmres_start(s); goes_on; s->k.iteration++)
-            goes_on = gmres_iterate(s);
-        gmres_finish(s);
-    }
+#define ROW(name, constant, has_basis)                                                             \
+    if constexpr (method == (constant))                                                            \
+        RUN_DRIVERS(name, s);
+    MPS_KRYLOV_METHODS(ROW)
+#undef ROW
 }
 
 KERNEL_INLINE scalar *element_at(const resident_job *job, const mps_operand *v, int place,
@@ -174,14 +165,17 @@ template <mps_method method, typename team, int threads, int blocks>
 static __global__ void __launch_bounds__(threads, blocks)
     resident_kernel(const __grid_constant__ resident_job job) {
     extern __shared__ __align__(16) char room[];
-    const int64_t lane = (int64_t)blockIdx.x * blockDim.y + threadIdx.y;
-    if (lane >= job.round.lanes || job.round.tally.status[lane] != MPS_RUNNING)
-        return;
-    team s;
-    s.partials = {(pack *)room + threadIdx.y * job.team_scalars, 0};
-    s.shared = s.partials.sums + team_partial_scalars(blockDim.x);
-    s.load(&job, lane);
-    solve_member<method>(&s, &job, lane);
+#pragma unroll 1
+    for (int turn = 0; turn < job.turns; turn++) {
+        const int64_t lane = ((int64_t)blockIdx.x * job.turns + turn) * blockDim.y + threadIdx.y;
+        if (lane >= job.round.lanes || job.round.tally.status[lane] != MPS_RUNNING)
+            continue;
+        team s;
+        s.partials = {(pack *)room + threadIdx.y * job.team_scalars, 0};
+        s.shared = s.partials.sums + team_partial_scalars(blockDim.x);
+        s.load(&job, lane);
+        solve_member<method>(&s, &job, lane);
+    }
 }
 
 #endif

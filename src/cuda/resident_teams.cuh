@@ -28,6 +28,7 @@ struct resident_job {
     mps_entries a;
     mps_jagged layout;
     int entries;
+    int turns;        /* the members that a team takes, one after another */
     int team_scalars; /* of shared memory: the partial sums, then the rest */
     placement room;
     scalar *spilled;
@@ -55,7 +56,8 @@ KERNEL_INLINE pack load_packed(unsigned addresses, int which) {
  * zeros. */
 template <int depth, int width> struct register_team {
     /* Entries that a warp skips together where all its rows are shorter. */
-    static constexpr int STRIDE = width > 16 ? 4 : width;
+    static constexpr int STRIDE = width > 16 ? MPS_PADDED_STRIDE : width;
+    static constexpr bool HOLDS_BASIS = false;
     lanes k;
     team_partials<false> partials;
     pack *shared;
@@ -136,6 +138,7 @@ template <int depth, int width> struct register_team {
 /* Vectors and values lie in shared memory as far as they fit, and otherwise in a copy of the team's
  * own. `is_on_chip` promises that all the vectors fit, and that none is bound. */
 template <bool is_on_chip> struct memory_team {
+    static constexpr bool HOLDS_BASIS = !is_on_chip;
     lanes k;
     team_partials<true> partials;
     pack *shared, *spilled, *values;

@@ -1,5 +1,6 @@
 mps_add_sources(
   choose.c
+  krylov/banks.c
   krylov/jagged.c
   krylov/krylov.c
   krylov/wide.c

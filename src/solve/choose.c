@@ -89,7 +89,7 @@ bool mps_solver_next_resort(const mps_solver *solver, mps_choice tried, mps_choi
         *next = (mps_choice){MPS_METHOD_LU, MPS_PRECOND_NONE};
         return mps_lu_can_be_last_resort(solver);
     }
-    if (tried.method != MPS_METHOD_CG && tried.method != MPS_METHOD_BICGSTAB)
+    if (tried.method == MPS_METHOD_LU)
         return false;
     *next = (mps_choice){MPS_METHOD_GMRES, solver->options.precond};
     return true;

@@ -1,7 +1,9 @@
 /* The tables of methods and preconditioners. */
+#include "solve/krylov/methods.h"
 #include "solve/solver.h"
 
-extern const mps_plugin mps_cg, mps_bicgstab, mps_gmres;
+#define DECLARE(name, constant, has_basis) extern const mps_plugin mps_##name;
+MPS_KRYLOV_METHODS(DECLARE)
 extern const mps_plugin mps_jacobi, mps_block_jacobi, mps_chebyshev, mps_amg;
 extern const mps_plugin mps_lu_method, mps_ilu0;
 
@@ -16,12 +18,9 @@ static mps_status call_back(mps_solver *solver, void *state, const mps_applicati
 
 static const mps_plugin callback = {.name = "callback", .apply = call_back};
 
-static const mps_plugin *const methods[] = {
-    [MPS_METHOD_CG] = &mps_cg,
-    [MPS_METHOD_BICGSTAB] = &mps_bicgstab,
-    [MPS_METHOD_GMRES] = &mps_gmres,
-    [MPS_METHOD_LU] = &mps_lu_method,
-};
+#define PLACE(name, constant, has_basis) [constant] = &mps_##name,
+static const mps_plugin *const methods[] = {[MPS_METHOD_LU] = &mps_lu_method,
+                                            MPS_KRYLOV_METHODS(PLACE)};
 
 static const mps_plugin *const preconds[] = {
     [MPS_PRECOND_NONE] = &identity,

@@ -10,3 +10,6 @@ if(MPS_SUITESPARSE)
 endif()
 mps_add_test(solver SOURCES problems.c)
 mps_add_test(callbacks SOURCES problems.c)
+# The layout is built on the host and read only by a GPU, so this test takes its source.
+mps_add_test(banks SOURCES ${PROJECT_SOURCE_DIR}/src/solve/krylov/banks.c)
+target_include_directories(test_solve_banks PRIVATE ${PROJECT_SOURCE_DIR}/src)

@@ -1,5 +1,6 @@
 /* Builds the jagged layout of a square pattern, or of its transpose. */
 #include "solve/krylov/jagged.h"
+#include <stdlib.h>
 #include <string.h>
 
 /* The layout's arrays within one block. */
@@ -60,7 +61,7 @@ static bool fits_registers(const mps_csr *csr) {
 }
 
 static mps_status lay_out(mps_context *context, const mps_csr *csr, const int32_t *origin,
-                          mps_jagged *layout) {
+                          mps_dtype dtype, mps_jagged *layout) {
     const bool is_padded = fits_registers(csr);
     const int64_t count = 3 * csr->rows + 1 + MPS_JAGGED_WIDTH + 2 * csr->entries +
                           (is_padded ? MPS_PADDED_ROWS * MPS_PADDED_WIDTH : 0);
@@ -86,6 +87,8 @@ static mps_status lay_out(mps_context *context, const mps_csr *csr, const int32_
                 to.padded[k * MPS_PADDED_ROWS + place] =
                     (uint32_t)to.columns[item] | (uint32_t)(to.entries[item] + 1) << 16;
         }
+    if (is_padded && !getenv("NO_SPREAD")) /* TUNING */
+        mps_spread_over_banks(to.padded, to.lengths, layout->rows, (int)mps_dtype_size(dtype));
     MPS_TRY(MPS_UPLOAD(context, "jagged layout", count, block, &kept));
     to = cut_block(csr, kept);
     layout->order = to.order;
@@ -99,15 +102,15 @@ static mps_status lay_out(mps_context *context, const mps_csr *csr, const int32_
 }
 
 mps_status mps_jagged_create(mps_context *context, const mps_csr *csr, bool transposes,
-                             mps_jagged **layout) {
+                             mps_dtype dtype, mps_jagged **layout) {
     mps_csr transpose = {0};
     int32_t *origin = NULL;
     if (transposes)
         MPS_TRY(mps_csr_transpose(context, csr, &transpose, &origin));
     mps_status status = MPS_ALLOCATE_ZEROED(context, "jagged layout", MPS_SPACE_HOST, 1, layout);
     if (status == MPS_SUCCESS)
-        status = MPS_IN_WORKSPACE(context,
-                                  lay_out(context, transposes ? &transpose : csr, origin, *layout));
+        status = MPS_IN_WORKSPACE(
+            context, lay_out(context, transposes ? &transpose : csr, origin, dtype, *layout));
     mps_csr_free(context, &transpose);
     mps_memory_free(context, origin);
     if (status != MPS_SUCCESS) {

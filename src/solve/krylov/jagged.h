@@ -13,7 +13,12 @@ enum {
     MPS_JAGGED_WIDTH = 96,
     /* The patterns that registers can hold. */
     MPS_PADDED_ROWS = 1024,
-    MPS_PADDED_WIDTH = 32
+    MPS_PADDED_WIDTH = 32,
+    /* The rows of a warp are all read as far as its longest, rounded up to the stride. */
+    MPS_PADDED_WARP = 32,
+    MPS_PADDED_STRIDE = 4,
+    /* One pass over all the banks of shared memory. */
+    MPS_BANK_BYTES = 128
 };
 
 /* The arrays are where the context computes, in one block. */
@@ -25,15 +30,19 @@ typedef struct mps_jagged {
     const int32_t *starts;  /* and that of any other at starts[k] + i */
     const int32_t *columns; /* by item, as places */
     const int32_t *entries; /* by item */
-    /* Item k of the row at place i once more, at [k * MPS_PADDED_ROWS + i], as its column +
-     * 65536 (1 + its entry), or 0 if there is none. NULL for an empty or larger pattern. */
+    /* The items of the row at place i once more, in any order at [k * MPS_PADDED_ROWS + i], each as
+     * its column + 65536 (1 + its entry). A gap has only a column. NULL for an empty or larger
+     * pattern. */
     const uint32_t *padded;
 } mps_jagged;
 
 MPS_BEGIN_C
 
 mps_status mps_jagged_create(mps_context *context, const mps_csr *csr, bool transposes,
-                             mps_jagged **layout);
+                             mps_dtype dtype, mps_jagged **layout);
+
+/* Reorders `padded` within each row. Its gaps are zeros at first. */
+void mps_spread_over_banks(uint32_t *padded, const int32_t *lengths, int rows, int scalar_bytes);
 
 /* Accepts NULL. */
 void mps_jagged_destroy(mps_context *context, mps_jagged *layout);

@@ -71,7 +71,7 @@ static mps_status solve_resident(const mps_task *task, const krylov *how) {
     mps_entries entries;
     MPS_TRY(mps_task_entries(task, &entries));
     if (mps_on_gpu(context) && !*layout)
-        MPS_TRY(mps_jagged_create(context, csr, task->op != MPS_OP_NONE, layout));
+        MPS_TRY(mps_jagged_create(context, csr, task->op != MPS_OP_NONE, solver->dtype, layout));
     return mps_resident_kernels_for(context, solver->dtype)
         ->run(context, &round, &entries, csr->entries, *layout);
 }
@@ -162,6 +162,6 @@ static mps_status solve(const mps_task *task, void *state) {
     return solve_in_groups(task, &how);
 }
 
-const mps_plugin mps_cg = {.name = "cg", .solve = solve};
-const mps_plugin mps_bicgstab = {.name = "bicgstab", .solve = solve};
-const mps_plugin mps_gmres = {.name = "gmres", .solve = solve};
+#define PLUGIN(method, constant, has_basis)                                                        \
+    const mps_plugin mps_##method = {.name = #method, .solve = solve};
+MPS_KRYLOV_METHODS(PLUGIN)

@@ -5,10 +5,10 @@
 #define MPS_SOLVE_KRYLOV_KRYLOV_H
 
 #include "solve/krylov/jagged.h"
+#include "solve/krylov/methods.h"
 #include "solve/systems.h"
 
 enum {
-    MPS_KRYLOV_METHODS = MPS_METHOD_GMRES - MPS_METHOD_CG + 1,
     MPS_KRYLOV_SLOTS = 8,  /* the vectors that a step can name */
     MPS_KRYLOV_SCALARS = 6 /* that a lane carries from step to step */
 };
@@ -28,7 +28,12 @@ typedef struct mps_round {
 
 /* The vectors that a method needs beyond the slots, and the scalars in each lane's table. */
 MPS_INLINE int64_t mps_round_basis(const mps_round *round, bool is_flexible) {
-    return round->method == MPS_METHOD_GMRES ? (1 + is_flexible) * (int64_t)round->restart : 0;
+#define ROW(name, constant, has_basis)                                                             \
+    if (round->method == (constant))                                                               \
+        return (has_basis) ? (1 + is_flexible) * (int64_t)round->restart : 0;
+    MPS_KRYLOV_METHODS(ROW)
+#undef ROW
+    return 0;
 }
 
 MPS_INLINE int64_t mps_round_table(const mps_round *round) {

@@ -115,22 +115,21 @@ static bool poll(mps_wide *wide) {
 mps_status mps_wide_run(mps_wide *wide) {
     const mps_wide_kernels *kernels =
         mps_wide_kernels_for(wide->context, wide->task->solver->dtype);
-    const int method = (int)wide->round->method - MPS_METHOD_CG;
     mps_wide_job *job = &wide->job;
     job->round = *wide->round;
     job->iteration = 0;
     for (int slot = 0; slot < MPS_KRYLOV_SLOTS; slot++)
         job->slots[slot] = wide->vectors + slot * wide->vector_bytes;
     const int64_t interval = poll_interval(wide);
-    bool goes_on = kernels->load(wide) && kernels->methods[method].start(wide) && poll(wide);
+    bool goes_on = kernels->load(wide) && kernels->drive(wide, MPS_WIDE_START) && poll(wide);
     while (goes_on) {
-        goes_on = kernels->methods[method].iterate(wide);
+        goes_on = kernels->drive(wide, MPS_WIDE_ITERATE);
         job->iteration++;
         wide->iterations++;
         if (goes_on && job->iteration % interval == 0)
             goes_on = poll(wide) && mps_krylov_proceed(wide->task, wide->iterations);
     }
-    if (wide->status == MPS_SUCCESS && kernels->methods[method].finish(wide))
+    if (wide->status == MPS_SUCCESS && kernels->drive(wide, MPS_WIDE_FINISH))
         kernels->store(wide);
     return wide->status;
 }

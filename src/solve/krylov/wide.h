@@ -36,13 +36,17 @@ typedef struct mps_wide {
     mps_status status;             /* of the first failure: drivers only say whether to go on */
 } mps_wide;
 
-typedef bool mps_wide_driver(mps_wide *wide);
+typedef enum mps_wide_phase {
+    MPS_WIDE_START,
+    MPS_WIDE_ITERATE,
+    MPS_WIDE_FINISH
+} mps_wide_phase;
 
+/* Each returns whether to go on. */
 typedef struct mps_wide_kernels {
-    mps_wide_driver *load, *store;
-    struct {
-        mps_wide_driver *start, *iterate, *finish;
-    } methods[MPS_KRYLOV_METHODS];
+    bool (*load)(mps_wide *wide);
+    bool (*drive)(mps_wide *wide, mps_wide_phase phase); /* the round's method */
+    bool (*store)(mps_wide *wide);
 } mps_wide_kernels;
 
 MPS_BEGIN_C

@@ -83,3 +83,7 @@ KRYLOV_DRIVER bool bicgstab_iterate(schedule *s) {
            bicgstab_half(s) && precondition(s, R) && multiply(s, Y, T) && bicgstab_weigh(s) &&
            bicgstab_advance(s);
 }
+
+KRYLOV_DRIVER bool bicgstab_finish(schedule *s STEP_UNUSED) {
+    return true;
+}

@@ -67,3 +67,7 @@ KRYLOV_DRIVER bool cg_iterate(schedule *s) {
         return false;
     return cg_direct(s) && multiply(s, P, V) && cg_curve(s) && cg_advance(s);
 }
+
+KRYLOV_DRIVER bool cg_finish(schedule *s STEP_UNUSED) {
+    return true;
+}

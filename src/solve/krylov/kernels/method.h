@@ -1,6 +1,7 @@
 /* The vocabulary in which a Krylov method is written, once, for every schedule.
  *
- * A method is a few steps and three drivers: start, iterate and finish. A step is
+ * A method is a few steps and three drivers: name_start, name_iterate and name_finish. It has a row
+ * in ../methods.h. A step is
  *
  *     void name_row(const lanes *k, pack *v, pack *terms);   one row, v indexed by slot
  *     void name_end(lanes *k, const pack *totals);           the terms summed over all rows
@@ -146,5 +147,14 @@ KERNEL_INLINE pack corrected(pack x, pack size, pack d) {
 }
 
 #define no_end(k, totals) ((void)(k), (void)(totals))
+
+/* A whole round, for a schedule that holds its lanes as s->k. */
+#define RUN_DRIVERS(name, s)                                                                       \
+    do {                                                                                           \
+        (s)->k.iteration = 0;                                                                      \
+        for (bool goes_on = name##_start(s); goes_on; (s)->k.iteration++)                          \
+            goes_on = name##_iterate(s);                                                           \
+        name##_finish(s);                                                                          \
+    } while (0)
 
 #endif

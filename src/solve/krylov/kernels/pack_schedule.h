@@ -101,9 +101,7 @@ static void set_index(schedule *s, int index) {
     s->k.index = index;
 }
 
-#include "solve/krylov/kernels/bicgstab.h"
-#include "solve/krylov/kernels/cg.h"
-#include "solve/krylov/kernels/gmres.h"
+#include "solve/krylov/methods.h"
 
 /* Judges x, and leaves its residual in R. */
 static void judge(const schedule *s, const mps_round *round, int count, const pack *b,
@@ -129,13 +127,11 @@ static void judge(const schedule *s, const mps_round *round, int count, const pa
 }
 
 static void iterate(schedule *s, mps_method method) {
-    static bool (*const drivers[MPS_KRYLOV_METHODS][2])(schedule *) = {
-        {cg_start, cg_iterate}, {bicgstab_start, bicgstab_iterate}, {gmres_start, gmres_iterate}};
-    bool goes_on = drivers[method - MPS_METHOD_CG][0](s);
-    for (s->k.iteration = 0; goes_on; s->k.iteration++)
-        goes_on = drivers[method - MPS_METHOD_CG][1](s);
-    if (method == MPS_METHOD_GMRES)
-        gmres_finish(s);
+#define ROW(name, constant, has_basis)                                                             \
+    if (method == (constant))                                                                      \
+        RUN_DRIVERS(name, s);
+    MPS_KRYLOV_METHODS(ROW)
+#undef ROW
 }
 
 /* Adds a round's correction to x, for the running lanes, from the residual r. */

@@ -160,9 +160,7 @@ static void set_index(schedule *s, int index) {
     s->job.index = index;
 }
 
-#include "solve/krylov/kernels/bicgstab.h"
-#include "solve/krylov/kernels/cg.h"
-#include "solve/krylov/kernels/gmres.h"
+#include "solve/krylov/methods.h"
 
 KERNEL_INLINE bool load_begin(const mps_wide_job *job, step_at at, pack *factors) {
     const mps_round *round = &job->round;
@@ -220,12 +218,15 @@ static bool store(schedule *s) {
     return launch(s, round_store, false);
 }
 
-static bool nothing_to_finish(schedule *s STEP_UNUSED) {
-    return true;
+static bool drive(schedule *s, mps_wide_phase phase) {
+#define ROW(name, constant, has_basis)                                                             \
+    if (s->round->method == (constant))                                                            \
+        return phase == MPS_WIDE_START     ? name##_start(s)                                       \
+               : phase == MPS_WIDE_ITERATE ? name##_iterate(s)                                     \
+                                           : name##_finish(s);
+    MPS_KRYLOV_METHODS(ROW)
+#undef ROW
+    return false;
 }
 
-MPS_KERNEL_TABLE(mps_wide_kernels) = {load,
-                                      store,
-                                      {{cg_start, cg_iterate, nothing_to_finish},
-                                       {bicgstab_start, bicgstab_iterate, nothing_to_finish},
-                                       {gmres_start, gmres_iterate, gmres_finish}}};
+MPS_KERNEL_TABLE(mps_wide_kernels) = {load, drive, store};
