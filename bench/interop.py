@@ -3,7 +3,8 @@
     python bench/interop.py host|cuda [LIBRARY ...]
 
 The libraries are numpy, torch, cupy and jax; by default all that are installed and have arrays on
-the device. "C" is the same call through ctypes with its arguments made beforehand.
+the device. "C" is the same call through ctypes with its arguments made beforehand. On a GPU, the
+large solve has 32 copies of its 256 members, as NumPy would take long to generate them all.
 """
 
 import importlib
@@ -63,12 +64,8 @@ def time_tiny_calls(library, make, device):
     )
 
 
-def time_solves(library, make, name, ensemble):
-    given = np.ascontiguousarray(ensemble.values.T)
-    values, b = (
-        make(given),
-        make(np.ones((len(given), len(ensemble.indptr) - 1))),
-    )
+def time_solves(library, make, name, ensemble, given):
+    values, b = make(given), make(np.ones((len(given), len(ensemble.indptr) - 1)))
     A = mps.CrsMatrix(values, ensemble.indices, ensemble.indptr)
     solver = mps.Solver(A, "bicgstab", "jacobi")
 
@@ -95,11 +92,12 @@ def time_solves(library, make, name, ensemble):
 def main(backend, *libraries):
     device = {"host": "cpu", "cuda": "cuda"}[backend]
     usual = ("numpy" if device == "cpu" else "cupy", "torch", "jax")
-    ensemble = workloads.collision(256 if device == "cpu" else 8192)
+    ensemble = workloads.collision(256)
+    given = np.tile(np.ascontiguousarray(ensemble.values.T), (1 if device == "cpu" else 32, 1))
     for library in libraries or filter(importlib.util.find_spec, usual):
         make = maker(library, device)
         time_tiny_calls(library, make, device)
-        time_solves(library, make, "collision", ensemble)
+        time_solves(library, make, "collision", ensemble, given)
 
 
 if __name__ == "__main__":
