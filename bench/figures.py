@@ -46,3 +46,9 @@ def best_peer(figures: Figures, prefix: str = "") -> tuple[str, float] | None:
     """The name and time of the fastest peer whose name starts with the prefix."""
     peers = [(key[5:], each) for key, each in figures.items() if key.startswith(f"peer {prefix}")]
     return min(peers, key=lambda peer: peer[1], default=None)
+
+
+def show(time: float) -> str:
+    """Seconds to three digits, in the unit that suits them."""
+    scale, unit = (1e6, "us") if time < 1e-3 else (1e3, "ms") if time < 1 else (1, "s")
+    return f"{time * scale:.3g} {unit}"
