@@ -26,7 +26,6 @@ class Pattern:
     """Index arrays whose lengths are known to agree. C checks their contents."""
 
     def __init__(self, shape: tuple[int, int], rows: Array, columns: Array, is_csr: bool) -> None:
-        self._layout = shape, is_csr
         self._arrays = rows, columns
         self.struct = abi.mps_pattern(
             *shape,
@@ -56,11 +55,6 @@ class Pattern:
         if len(i) != len(j):
             raise ValueError(f"there are {len(i)} row indices, but {len(j)} column indices")
         return cls(_as_shape(shape), i, j, is_csr=False)
-
-    def equals(self, other: "Pattern") -> bool:
-        return self._layout == other._layout and all(
-            map(np.array_equal, self._arrays, other._arrays)
-        )
 
     def check_values(self, values: Array) -> None:
         if values.shape[-1] != self.struct.inputs:

@@ -40,20 +40,27 @@ def _pattern_of(matrix: Any) -> Pattern:
     return Pattern.from_triplets(matrix.indices[: matrix.nnz], columns, matrix.shape)
 
 
+def _fingerprint(matrix: Any) -> tuple[object, ...]:
+    """Equal for matrices whose index arrays are. Bytes compare far faster than small arrays do."""
+    layout = matrix.format
+    i, j = (matrix.row, matrix.col) if layout == "coo" else (matrix.indptr, matrix.indices)
+    return layout, matrix.shape, i.dtype, j.dtype, i.tobytes(), j.tobytes()
+
+
 def _take_apart(matrices: Iterable[Any]) -> list[tuple[Pattern, Array]]:
     """Neighbours with equal index arrays share one copy of them."""
     if is_sparse(matrices):
         raise TypeError("expected a list of matrices, not one matrix")
     members: list[tuple[Pattern, Array]] = []
+    known, may_change = None, not isinstance(matrices, Sequence)
     for number, given in enumerate(matrices):
         name = f"matrix {number}"
         matrix = _as_sparse(name, given)
-        pattern = _pattern_of(matrix)
-        if members and pattern.equals(members[-1][0]):
-            pattern = members[-1][0]
+        if (latest := _fingerprint(matrix)) != known:
+            known, pattern = latest, _pattern_of(matrix)
         values = as_scalars(name, matrix.data[: matrix.nnz]).reshape(-1)
         # A generator may change a matrix after it has handed it over.
-        values = np.ascontiguousarray(values) if isinstance(matrices, Sequence) else values.copy()
+        values = values.copy() if may_change else np.ascontiguousarray(values)
         pattern.check_values(values)
         members.append((pattern, values))
     if not members:

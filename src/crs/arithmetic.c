@@ -28,11 +28,7 @@ static mps_status add_tiles(mps_coefficient alpha, const mps_crs *x, mps_coeffic
 }
 
 static bool same_layout(const mps_crs *x, const mps_crs *y) {
-    const mps_values *a = &x->values;
-    const mps_values *b = &y->values;
-    return x->graph == y->graph && x->form == y->form && a->width == b->width &&
-           a->first == b->first && a->members == b->members &&
-           a->stored_members == b->stored_members && a->is_narrow == b->is_narrow;
+    return mps_crs_tiles_match(x, y) && x->values.is_narrow == y->values.is_narrow;
 }
 
 static mps_status check_operand(const char *name, const mps_crs *x, const mps_crs *y,

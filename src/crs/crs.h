@@ -64,6 +64,17 @@ static inline int64_t mps_members_in_tiles(const mps_view *tiles) {
 /* The same members of an array (rows, members), as (rows, tiles, lanes). */
 mps_view mps_array_across_tiles(const mps_view *array, int64_t member, const mps_view *tiles);
 
+/* Copies between an array (slots, members) and as many slots from `first` on, of a stored form.
+ * Tiles that are alike go in one copy. */
+mps_status mps_crs_copy_tiles(const mps_crs *matrix, int64_t first, const mps_view *array,
+                              bool into_matrix);
+
+/* Whether two matrices have the same slots in the same tiles, whatever types they store. */
+bool mps_crs_tiles_match(const mps_crs *x, const mps_crs *y);
+
+/* Copies the stored values between two such matrices. */
+mps_status mps_crs_copy_matching(const mps_crs *to, const mps_crs *from);
+
 /* The values that a caller can reach, as (rows, 1, members). There are no rows unless borrowed. */
 mps_view mps_crs_exposed(const mps_crs *matrix);
 

@@ -51,6 +51,14 @@ mps_status mps_crs_gather(const mps_crs *matrix, int64_t count, const int64_t *c
     return mps_crs_finish(status, made, gathered);
 }
 
+static mps_status moment_of(const mps_vector *slots, bool is_variance, int ddof,
+                            const mps_vector *result) {
+    mps_context *context = slots->view.context;
+    return is_variance ? mps_vector_variance(context, slots, ddof, result)
+                       : mps_vector_mean(context, slots, result);
+}
+
+/* Works on the stored values where one tile holds all members, and else on copies of some slots. */
 static mps_status find_moment(const mps_crs *matrix, bool is_variance, int ddof, mps_crs **made) {
     mps_context *context = matrix->context;
     const int64_t slots = matrix->values.slots;
@@ -62,6 +70,11 @@ static mps_status find_moment(const mps_crs *matrix, bool is_variance, int ddof,
     MPS_TRY(mps_crs_create_blank(matrix->input_graph, 1, &options, made));
     const mps_view results = mps_crs_tiles(*made, 0);
 
+    const mps_vector tile = {matrix->form == MPS_FORM_AFFINE ? (mps_view){0}
+                                                             : mps_crs_tiles(matrix, 0)};
+    if (tile.view.extent[MPS_MEMBERS] == members && tile.view.dtype == matrix->dtype)
+        return moment_of(&tile, is_variance, ddof, &(mps_vector){results});
+
     const int64_t bytes =
         mps_on_gpu(context) ? GPU_STAGE_BYTES : (int64_t)HOST_STAGE_BYTES * context->threads;
     const int64_t rows = mps_ceil_div(bytes, members * (int64_t)mps_dtype_size(matrix->dtype));
@@ -72,8 +85,7 @@ static mps_status find_moment(const mps_crs *matrix, bool is_variance, int ddof,
         const mps_vector part = {mps_view_part(&stage.view, MPS_ROWS, 0, count)};
         const mps_vector result = {mps_view_part(&results, MPS_ROWS, first, count)};
         MPS_TRY(mps_crs_read_slots(matrix, first, &part));
-        MPS_TRY(is_variance ? mps_vector_variance(context, &part, ddof, &result)
-                            : mps_vector_mean(context, &part, &result));
+        MPS_TRY(moment_of(&part, is_variance, ddof, &result));
     }
     return MPS_SUCCESS;
 }

@@ -37,22 +37,6 @@ static mps_status check_values(const mps_crs *matrix, const mps_view *values, in
     return MPS_SUCCESS;
 }
 
-/* Copies between an array (slots, members) and the tiles. Tiles that are alike go in one copy. */
-static mps_status copy_tiles(const mps_crs *matrix, const mps_view *array, bool into_matrix) {
-    mps_context *context = matrix->context;
-    const mps_values *values = &matrix->values;
-    if (into_matrix && mps_values_lane(values, 0).count < values->members)
-        MPS_TRY(mps_copy_reserve(context, array));
-    for (int64_t member = 0; member < values->members;) {
-        const mps_view inside = mps_crs_tiles(matrix, member);
-        const mps_view outside = mps_array_across_tiles(array, member, &inside);
-        MPS_TRY(into_matrix ? mps_view_copy_trusted(context, &inside, &outside)
-                            : mps_view_copy_trusted(context, &outside, &inside));
-        member += mps_members_in_tiles(&inside);
-    }
-    return MPS_SUCCESS;
-}
-
 /* Where the values to be written come from: an array, or another matrix. */
 typedef struct {
     const mps_view *array;
@@ -93,7 +77,7 @@ static mps_transfer transfer_of(const mps_crs *matrix, const mps_view *array) {
 static mps_status read_members(const mps_crs *matrix, const mps_view *array) {
     mps_context *context = matrix->context;
     if (matrix->form == MPS_FORM_GENERAL)
-        return copy_tiles(matrix, array, false);
+        return mps_crs_copy_tiles(matrix, 0, array, false);
     if (kernels_can_use(matrix, array)) {
         mps_transfer job = transfer_of(matrix, array);
         job.scatter.count = array->extent[0];
@@ -117,8 +101,14 @@ static mps_status read_members(const mps_crs *matrix, const mps_view *array) {
 }
 
 mps_status mps_crs_read_slots(const mps_crs *matrix, int64_t first, const mps_vector *slots) {
+    if (matrix->form != MPS_FORM_AFFINE) {
+        mps_view array = slots->view;
+        array.rank = 2;
+        array.extent[1] = array.extent[MPS_MEMBERS];
+        array.stride[1] = array.stride[MPS_MEMBERS];
+        return mps_crs_copy_tiles(matrix, first, &array, false);
+    }
     mps_transfer job = {.values = matrix->values, .array = mps_operand_of(slots), .first = first};
-    job.values.slot_of = NULL;
     job.scatter.count = slots->view.extent[MPS_ROWS];
     return mps_transfer_kernels_for(matrix->context, matrix->dtype)
         ->read(matrix->context, mps_crs_lanes(matrix, slots->view.extent[MPS_ROWS]), &job);
@@ -237,7 +227,7 @@ static bool is_worth_turning(const mps_crs *matrix, const mps_view *array) {
 static mps_status write_members(const mps_crs *matrix, const origin *from, int64_t first) {
     const bool halved = mps_form_is_halved(matrix->form);
     if (from->array && !from->plan && !halved && !(from->are_inputs && from->graph->sources.list))
-        return copy_tiles(matrix, from->array, true);
+        return mps_crs_copy_tiles(matrix, 0, from->array, true);
     const bool trusted =
         !halved || from->plan ||
         (from->are_inputs && from->graph->halves->is_triangle && !matrix->values.is_hermitian);
@@ -267,6 +257,8 @@ static mps_status write_members(const mps_crs *matrix, const origin *from, int64
 
 mps_status mps_crs_copy_members(mps_crs *to, const mps_crs *from) {
     to->storage->version++;
+    if (mps_crs_tiles_match(to, from))
+        return MPS_IN_WORKSPACE(to->context, mps_crs_copy_matching(to, from));
     return MPS_IN_WORKSPACE(to->context,
                             write_members(to, &(origin){.matrix = from, .graph = from->graph}, 0));
 }

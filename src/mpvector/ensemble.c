@@ -2,6 +2,13 @@
 #include "mpvector/sweep.h"
 #include <mpsparse/ensemble.h>
 
+/* The host takes a moment along each row of this many members. Fewer leave its lanes idle, and more
+ * need the sweep's restarted sums to stay accurate. */
+enum {
+    LEAST_IN_ROW = 6,
+    MOST_IN_ROW = 1024
+};
+
 static mps_status borrow_range(mps_context *context, const mps_vector *x, int axis, int64_t first,
                                int64_t count, mps_vector *range) {
     if (!context)
@@ -96,6 +103,14 @@ static mps_status moment(mps_context *context, const mps_vector *x, bool is_vari
     mps_blas_job job = {.x = mps_operand_of(x),
                         .each = mps_operand_of(&outcome.computed),
                         .divisor = (double)extent[MPS_MEMBERS]};
+    if (!mps_on_gpu(context) && job.x.member_stride == 1 && extent[MPS_MEMBERS] >= LEAST_IN_ROW &&
+        extent[MPS_MEMBERS] <= MOST_IN_ROW) {
+        job.group = (int)extent[MPS_MEMBERS];
+        job.divisor = is_variance ? job.group - ddof : 0;
+        const mps_step shape = {.rows = extent[MPS_ROWS], .columns = extent[MPS_COLUMNS]};
+        MPS_TRY(kernels->row_moments(context, shape, &job));
+        return mps_outcome_close(context, &outcome);
+    }
     MPS_TRY(mps_sweep(context, kernels->sum, extent, job));
     if (is_variance) {
         job.alpha.each = job.each;

@@ -5,8 +5,13 @@
 
 /* How far ahead the host asks for values: about the latency of its memory. */
 enum {
-    DIAGONALS_AHEAD = 16,
+    SCATTERED_AHEAD = 16,
     SLOTS_AHEAD = 48
+};
+
+/* The slots that share the search for a member's lane. On the host they must stay in L1. */
+enum {
+    GATHERED_SLOTS = PACK_LANES == 1 ? 1 : 16
 };
 
 /* The slot that stores an entry, or a negative number if its mirror image is stored instead. */
@@ -22,31 +27,54 @@ KERNEL_INLINE void update_slot(const mps_edit *job, int64_t slot, step_at at, pa
     slot_store(&job->a, slot, at.member, term, at.count);
 }
 
+/* The entry of x that goes into a slot, or -1. */
+KERNEL_INLINE int64_t entry_for(const mps_edit *job, int64_t slot) {
+    const int64_t place = job->pairs ? job->pairs[slot].lower : slot;
+    return job->map ? job->map[place] : place;
+}
+
 KERNEL_INLINE void add_body(const mps_edit *job, int64_t slot, int64_t member, int count) {
     const step_at at = {0, 0, member, count};
-    const int64_t place = job->pairs ? job->pairs[slot].lower : slot;
-    const int64_t entry = job->map ? job->map[place] : place;
+    const int64_t entry = entry_for(job, slot);
     if (entry < 0 && mps_factor_equals(&job->beta, 1))
         return;
-    const pack x = pack_conj_if(input_entry(&job->x, entry, member, count), job->conjugates);
+    const bool is_plain =
+        PACK_LANES > 1 && entry >= 0 && job->x.members > 1 && !job->x.terms && !job->x.slot_of;
+    if (is_plain)
+        slot_prefetch(&job->x, entry_for(job, mps_min(slot + SCATTERED_AHEAD, job->a.slots - 1)),
+                      member);
+    const pack x = pack_conj_if(is_plain ? slot_load(&job->x, entry, member, count)
+                                         : input_entry(&job->x, entry, member, count),
+                                job->conjugates);
     update_slot(job, slot, at, entry < 0 ? x : factor_times(factor_read(&job->alpha, at), x));
 }
 MPS_LANES_KERNEL(add, mps_edit)
 
 /* Both matrices store this variant's scalars. */
-KERNEL_INLINE void gather_body(const mps_edit *job, int64_t slot, int64_t member, int count) {
-    scalar lanes[PACK_LANES] = {0};
+KERNEL_INLINE void gather_runs_body(const mps_edit *job, int64_t run, int64_t member, int count) {
+    const int64_t first = run * GATHERED_SLOTS, end = mps_min(first + GATHERED_SLOTS, job->a.slots);
     for (int lane = 0; lane < count; lane++) {
         const mps_lane from = mps_values_lane(&job->x, job->map[member + lane]);
-        lanes[lane] = ((const scalar *)job->x.data)[from.offset + slot * from.stride];
+        const mps_lane to = mps_values_lane(&job->a, member + lane);
+        const scalar *source = (const scalar *)job->x.data + from.offset;
+        scalar *target = (scalar *)job->a.data + to.offset;
+        for (int64_t slot = first; slot < end; slot++) {
+            if (PACK_LANES > 1)
+                pack_prefetch(source, (slot + GATHERED_SLOTS) * from.stride);
+            target[slot * to.stride] = source[slot * from.stride];
+        }
     }
-    slot_store(&job->a, slot, member, pack_load(lanes, count), count);
 }
-MPS_LANES_KERNEL(gather, mps_edit)
+MPS_LANES_KERNEL(gather_runs, mps_edit)
+
+static mps_status gather(mps_context *context, mps_lanes shape, const mps_edit *job) {
+    shape.rows = mps_ceil_div(shape.rows, GATHERED_SLOTS);
+    return gather_runs(context, shape, job);
+}
 
 /* Diagonal entries are too unevenly spaced for the host's prefetchers. */
 KERNEL_INLINE void fetch_later_diagonal(const mps_edit *job, int64_t row, int64_t member) {
-    const int64_t later = row + DIAGONALS_AHEAD;
+    const int64_t later = row + SCATTERED_AHEAD;
     if (PACK_LANES > 1 && later < mps_min(job->csr.rows, job->csr.columns) &&
         job->map[later] >= 0 && !job->a.terms && member < job->a.members)
         slot_prefetch(&job->a, own_slot(job, job->map[later]), member);

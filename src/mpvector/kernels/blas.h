@@ -43,6 +43,9 @@ typedef struct mps_total_kernels {
     mps_blas_kernel *sum;         /* the sum of x, over the divisor */
     mps_blas_kernel *spread;      /* the sum of |x - alpha|^2, over the divisor */
     mps_blas_kernel *norms[3];    /* by mps_norm */
+    /* Each row's mean or, with a divisor, variance over its `group` members, which are contiguous.
+     */
+    mps_blas_kernel *row_moments;
 } mps_total_kernels;
 
 #ifdef MPS_VARIANT_SUFFIX

@@ -1,4 +1,5 @@
 /* The BLAS kernels that reduce over rows. */
+#include "exec/lanes.h"
 #include "mpvector/kernels/blas.h"
 
 KERNEL_INLINE void write_total(const mps_blas_job *job, step_at at, const pack *totals) {
@@ -47,6 +48,40 @@ KERNEL_INLINE void spread_body(const mps_blas_job *job STEP_UNUSED, step_at at S
 }
 MPS_STEP_KERNEL(spread, mps_blas_job, read_alpha, read_x, spread_body, write_quotient, .factors = 1,
                 .loads = 1, .sums = 1)
+
+/* The sum over a row's members of x, or of |x - mean|^2, in every lane. */
+KERNEL_INLINE pack row_total(const scalar *x, int members, const pack *mean) {
+    pack sums = pack_zero(), total = pack_zero();
+    for (int member = 0; member < members; member += PACK_LANES) {
+        const int count = (int)mps_min(PACK_LANES, members - member);
+        pack_prefetch(x, member + OPERAND_AHEAD * 2L / (int64_t)sizeof(scalar));
+        const pack term = pack_load(x + member, count);
+        sums = pack_add(sums, mean ? pack_select(mask_first(count),
+                                                 pack_abs2(pack_sub(term, *mean)), pack_zero())
+                                   : term);
+    }
+    KERNEL_UNROLL
+    for (int lane = 0; lane < PACK_LANES; lane++)
+        total = pack_add(total, pack_splat(pack_get(sums, lane)));
+    return total;
+}
+
+KERNEL_INLINE void moments_body(const mps_blas_job *job, int64_t row, int64_t column, int count) {
+    for (int k = 0; k < count; k++) {
+        const scalar *x = operand_at(&job->x, row, column + k, 0);
+        pack moment = pack_div_real(row_total(x, job->group, NULL), pack_real((real)job->group));
+        if (job->divisor != 0)
+            moment =
+                pack_div_real(row_total(x, job->group, &moment), pack_real((real)job->divisor));
+        *operand_at(&job->each, row, column + k, 0) = pack_get(moment, 0);
+    }
+}
+MPS_LANES_KERNEL(moments, mps_blas_job)
+
+static mps_status row_moments(mps_context *context, mps_step shape, const mps_blas_job *job) {
+    const mps_lanes rows = {shape.rows, shape.columns, 0};
+    return moments(context, rows, job);
+}
 
 KERNEL_INLINE void modulus_body(const mps_blas_job *job STEP_UNUSED, step_at at STEP_UNUSED,
                                 const pack *factors STEP_UNUSED, const pack *loaded, pack *terms) {
@@ -100,4 +135,5 @@ KERNEL_INLINE void write_norm_2(const mps_blas_job *job, step_at at, const pack 
 MPS_STEP_KERNEL(norm_2, mps_blas_job, step_no_begin, read_x, norm_2_body, write_norm_2,
                 .factors = 0, .loads = 1, .sums = SQUARE_SUMS)
 
-MPS_KERNEL_TABLE(mps_total_kernels) = {dot, dot_columns, sum, spread, {norm_2, norm_1, norm_max}};
+MPS_KERNEL_TABLE(mps_total_kernels) = {
+    dot, dot_columns, sum, spread, {norm_2, norm_1, norm_max}, row_moments};
