@@ -13,6 +13,7 @@ mps_add_sources(
   pattern.c
   plan.c
   product.c
+  rows.c
   spgemm.c
   spgemm_numeric.c
   spgemm_symbolic.c
@@ -31,6 +32,7 @@ mps_add_host_kernels(
   kernels/product_join.c
   kernels/product_spread.c
   kernels/product_stored.c
+  kernels/rows.c
   kernels/spgemm_host.c
   kernels/transfer.c
 )

@@ -54,7 +54,10 @@ static mps_status list_inputs(const mps_graph *graph, int32_t *rows, int32_t *co
     MPS_REQUIRE(graph->context, rows);
     MPS_REQUIRE(graph->context, columns);
     MPS_TRY(fetch(graph->context, csr->entries + 1, &sources.offsets));
-    MPS_TRY(fetch(graph->context, graph->inputs, &sources.list));
+    const int64_t listed = sources.offsets ? sources.offsets[csr->entries] : csr->entries;
+    MPS_TRY(fetch(graph->context, listed, &sources.list));
+    for (int64_t input = 0; listed < graph->inputs && input < graph->inputs; input++)
+        rows[input] = columns[input] = -1;
     int64_t k = 0;
     for (int32_t row = 0; row < csr->rows; row++)
         for (int64_t entry = csr->row_offsets[row]; entry < csr->row_offsets[row + 1]; entry++)

@@ -14,6 +14,7 @@ mps_add_cuda_kernels(
   lu_members.cu
   product.cu
   product_join.cu
+  rows.cu
   spgemm.cu
   total.cu
   transfer.cu

@@ -3,6 +3,7 @@
 #include "exec/profile.h"
 
 #include "cuda/launch.cuh"
+#include <mpsparse/distribution.h>
 
 static cudaStream_t stream_of(const mps_context *context) {
     return (cudaStream_t)context->gpu.stream;
@@ -34,6 +35,11 @@ static void cuda_leave(const mps_context *context, int previous) {
 static mps_status finish(mps_context *context, int previous, const char *what, cudaError_t error) {
     cuda_leave(context, previous);
     return mps_cuda_check(context, what, error);
+}
+
+int mps_gpu_count(void) {
+    int count = 0;
+    return cudaGetDeviceCount(&count) == cudaSuccess ? count : 0;
 }
 
 static mps_status cuda_open(mps_context *context, const mps_context_options *options) {

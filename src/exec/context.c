@@ -1,6 +1,7 @@
 /* The life of a context, its settings, its description and its timer. */
 #include "exec/backend.h"
 #include "exec/profile.h"
+#include <mpsparse/distribution.h>
 #include <omp.h>
 #include <stdarg.h>
 #include <stdlib.h>
@@ -19,6 +20,14 @@ void mps_set_error(mps_context *context, const char *format, ...) {
     va_end(arguments);
     context->error = message;
 }
+
+extern __typeof__(mps_set_error) mps_context_set_error __attribute__((alias("mps_set_error")));
+
+#ifndef MPS_HAVE_CUDA
+int mps_gpu_count(void) {
+    return 0;
+}
+#endif
 
 const char *mps_context_error(const mps_context *context) {
     return context ? context->error.text : "the context is NULL";

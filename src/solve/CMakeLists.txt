@@ -1,6 +1,7 @@
 mps_add_sources(
   choose.c
   krylov/banks.c
+  distribution.c
   krylov/jagged.c
   krylov/krylov.c
   krylov/wide.c

@@ -59,8 +59,22 @@ static mps_status prefer_multigrid(mps_solver *solver, mps_choice *choice) {
     return MPS_SUCCESS;
 }
 
+/* All processes must choose alike, so they go by the form alone, and not by their own rows. */
+static mps_choice choose_in_common(const mps_solver *solver, mps_choice choice) {
+    const mps_crs *block = solver->matrix;
+    const bool is_hermitian = block && mps_form_is_halved(block->form) &&
+                              (block->form == MPS_FORM_HERMITIAN || !mps_is_complex(block->dtype));
+    if (choice.method == MPS_METHOD_AUTO)
+        choice.method = is_hermitian ? MPS_METHOD_CG : MPS_METHOD_BICGSTAB;
+    if (choice.precond == MPS_PRECOND_AUTO)
+        choice.precond = block ? MPS_PRECOND_JACOBI : MPS_PRECOND_NONE;
+    return choice;
+}
+
 mps_status mps_solver_choose(mps_solver *solver) {
     mps_choice choice = {solver->options.method, solver->options.precond};
+    if (solver->all_reduce)
+        return mps_solver_install(solver, choose_in_common(solver, choice));
     /* A user's map need be neither Hermitian nor, as a preconditioner, the same every time. */
     if (choice.method == MPS_METHOD_AUTO &&
         (solver->product.apply || choice.precond == MPS_PRECOND_CALLBACK))

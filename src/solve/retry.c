@@ -54,7 +54,9 @@ static mps_status create_resort(retry *job, mps_choice choice) {
     if (solver->product.apply) {
         const mps_operator map = {solver->dtype, solver->rows, solver->members, solver->product,
                                   solver->matrix};
-        return mps_solver_create_for_operator(solver->context, &map, &options, &job->resort);
+        MPS_TRY(mps_solver_create_for_operator(solver->context, &map, &options, &job->resort));
+        return solver->all_reduce ? mps_solver_distribute(job->resort, &solver->distribution)
+                                  : MPS_SUCCESS;
     }
     if (job->count < solver->members)
         MPS_TRY(mps_crs_gather(solver->matrix, job->count, job->chosen, &job->matrix));

@@ -140,7 +140,9 @@ static mps_status attempt(mps_solver *solver, const mps_vector *b, const mps_vec
 static mps_status review(mps_solver *solver, const mps_vector *b, const mps_vector *x,
                          int64_t first, mps_solve_options how, mps_solve_report *report) {
     const mps_part precond = solver->precond;
-    if (!precond.plugin->review(precond.state, report))
+    int32_t has_gone_stale = precond.plugin->review(precond.state, report);
+    MPS_TRY(mps_solver_agree(solver, &has_gone_stale, MPS_SPACE_HOST, 1));
+    if (!has_gone_stale)
         return MPS_SUCCESS;
     solver->is_refreshed = false;
     if (!report->failed)

@@ -209,12 +209,21 @@ static mps_status refresh_part(mps_solver *solver, mps_part part) {
     return MPS_IN_WORKSPACE(solver->context, part.plugin->refresh(solver, part.state));
 }
 
+/* The state of a solver's refresh. Joined solvers go by the worst among them. */
+enum {
+    CURRENT,
+    OLD,
+    MISSING
+};
+
 mps_status mps_solver_prepare(mps_solver *solver, bool keeps, bool *is_stale) {
     mps_context *context = solver->context;
     const mps_storage *storage = solver->matrix ? solver->matrix->storage : NULL;
     const bool has_moved = storage && (storage->is_borrowed || storage->version != solver->version);
-    *is_stale = has_moved && keeps && solver->is_refreshed;
-    if (solver->is_refreshed && (!has_moved || keeps))
+    int32_t age = solver->is_refreshed ? (has_moved ? OLD : CURRENT) : MISSING;
+    MPS_TRY(mps_solver_agree(solver, &age, MPS_SPACE_HOST, 1));
+    *is_stale = age == OLD && keeps;
+    if (age == CURRENT || *is_stale)
         return MPS_SUCCESS;
     solver->is_refreshed = false;
     if (!solver->is_chosen)
@@ -224,6 +233,7 @@ mps_status mps_solver_prepare(mps_solver *solver, bool keeps, bool *is_stale) {
                                    (size_t)solver->members * sizeof *solver->faults));
     MPS_TRY(refresh_part(solver, solver->method));
     MPS_TRY(refresh_part(solver, solver->precond));
+    MPS_TRY(mps_solver_agree(solver, solver->faults, context->space, solver->members));
     solver->version = storage ? storage->version : 0;
     solver->is_refreshed = true;
     return MPS_SUCCESS;

@@ -5,6 +5,7 @@
 
 #include "crs/crs.h"
 #include "solve/task.h"
+#include <mpsparse/distribution.h>
 
 /* z = op(M)^-1 r on members [first, first + the members of r). The vectors do not overlap, and
  * have members innermost but any row stride. They have several columns only if the solver has one
@@ -13,7 +14,7 @@ typedef struct mps_application {
     mps_op op;
     int64_t first;
     mps_vector r, z;
-    const int32_t *status; /* [column][member], where the context computes */
+    const int32_t *status; /* [column][member], where the context computes; NULL if all run */
 } mps_application;
 
 /* Any hook but the one that defines its kind may be NULL. Hooks may take from the workspace, which
@@ -69,6 +70,8 @@ struct mps_solver {
     mps_crs *matrix;                  /* NULL for an operator with no approximation */
     mps_linear_map product;           /* if set, this is the operator rather than the matrix */
     const mps_all_reduce *all_reduce; /* joins every sum over rows with other processes' */
+    mps_all_reduce joining;           /* what that points to, once the solver is ... */
+    mps_distribution distribution;    /* ... one of several */
 
     mps_choice choice; /* what is installed */
     mps_part method, precond;
@@ -115,6 +118,13 @@ mps_status mps_solver_prepare(mps_solver *solver, bool keeps, bool *is_stale);
 /* Calls a user's map, and makes sure that a failure has a message. */
 mps_status mps_linear_map_apply(mps_context *context, const char *name, mps_linear_map map,
                                 mps_op op, int64_t first, const mps_vector *x, const mps_vector *y);
+
+/* Gives each of a few small numbers its largest value in any of the solver's processes. */
+mps_status mps_solver_agree(mps_solver *solver, int32_t *values, mps_space space, int64_t count);
+
+/* A distributed solver's product of moduli. A NULL x stands for ones, taken from the workspace. */
+mps_status mps_solver_measure_rows(mps_solver *solver, mps_op op, mps_join join, int64_t first,
+                                   const mps_vector *x, const mps_vector *y);
 
 /* The rows of op(A), where the context computes. */
 mps_status mps_solver_rows(mps_solver *solver, mps_op op, mps_rows *rows);

@@ -55,7 +55,7 @@ static inline mps_step mps_lane_shape(const mps_solver *solver, const mps_vector
 static inline int64_t mps_solver_tile(const mps_solver *solver) {
     const int64_t full = MPS_TILE_BYTES / (int64_t)mps_dtype_size(solver->dtype);
     const int64_t width = solver->matrix && solver->members > 1 ? solver->matrix->values.width : 0;
-    return width > 0 && width < 2 * full ? width : full;
+    return width > 0 && width < 2 * full && !solver->all_reduce ? width : full;
 }
 
 #endif

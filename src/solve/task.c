@@ -82,6 +82,16 @@ mps_status mps_solver_multiply(mps_solver *solver, mps_op op, int64_t first, con
     return mps_crs_apply(&part, op, mps_real(1), x, mps_real(0), y, NULL);
 }
 
+static mps_status measure_rows(const mps_task *task, mps_join join, const mps_vector *x,
+                               mps_operand *measures) {
+    mps_solver *solver = task->solver;
+    mps_vector y;
+    MPS_TRY(mps_vector_take(solver->context, solver->dtype, solver->rows, mps_task_columns(task),
+                            mps_task_members(task), &y));
+    *measures = mps_lane_operand(solver, &y);
+    return mps_solver_measure_rows(solver, task->op, join, task->first, x, &y);
+}
+
 static mps_status judge(const mps_task *task, int32_t otherwise, const mps_vector *residual) {
     mps_solver *solver = task->solver;
     mps_context *context = solver->context;
@@ -100,6 +110,10 @@ static mps_status judge(const mps_task *task, int32_t otherwise, const mps_vecto
             residual = &product;
         }
         MPS_TRY(mps_solver_multiply(solver, task->op, task->first, &task->x, residual));
+    }
+    if (solver->all_reduce) {
+        MPS_TRY(measure_rows(task, MPS_JOIN_SUM, &task->x, &job.sizes));
+        MPS_TRY(measure_rows(task, MPS_JOIN_MAX, NULL, &job.largest));
     }
     if (residual)
         job.r = mps_lane_operand(solver, residual);

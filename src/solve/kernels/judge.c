@@ -136,8 +136,8 @@ KERNEL_INLINE void judge_body(const mps_judge_job *job, step_at at, const pack *
         sums = walk_row(job, at);
     } else {
         sums.product = operand_read(&job->r, at);
-        sums.size = pack_magnitude(sums.product);
-        sums.largest = pack_zero();
+        sums.size = job->sizes.data ? operand_read(&job->sizes, at) : pack_magnitude(sums.product);
+        sums.largest = job->sizes.data ? operand_read(&job->largest, at) : pack_zero();
     }
     const pack r = verdict_terms(sums, loaded[0], factors[0], factors[1], terms);
     if (job->r.data)

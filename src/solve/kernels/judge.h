@@ -9,7 +9,8 @@ typedef struct mps_judge_job {
     mps_operand b, x, r;
     mps_tally tally;
     mps_tolerance tolerance;
-    mps_entries a; /* without rows, r already holds op(A) x */
+    mps_entries a;              /* without rows, r already holds op(A) x */
+    mps_operand sizes, largest; /* for those, if known: |op(A)||x|, and each row's largest entry */
     int32_t otherwise;
     bool has_guess;
     const uint8_t *active;  /* one a member */

@@ -97,19 +97,20 @@ static mps_status solve_wide(const mps_task *task, const krylov *how) {
 }
 
 /* The lanes of a group: whole tiles whose scratch fits the budget. On the host, the wide schedule
- * takes no more than fill the threads' caches. */
+ * takes no more than fill the threads' caches, unless they are to share messages. */
 static int64_t choose_group(const mps_task *task, const krylov *how) {
     const mps_solver *solver = task->solver;
     const mps_context *context = solver->context;
-    const mps_round round = round_of(task, how);
+    mps_round round = round_of(task, how);
+    round.rows = mps_max(round.rows, solver->distribution.most_rows);
     const int64_t scalars =
         how->is_resident ? mps_resident_kernels_for(context, solver->dtype)
                                ->lane_scalars(context, &round, solver->matrix->graph->host.entries)
-                         : solver->rows + mps_wide_scalars(&round, how->precond);
+                         : round.rows + mps_wide_scalars(&round, how->precond);
     int64_t budget = solver->options.workspace_bytes;
-    if (!mps_on_gpu(context) && !how->is_resident)
+    if (!mps_on_gpu(context) && !how->is_resident && !solver->all_reduce)
         budget = mps_min(budget, context->cache_bytes * context->threads);
-    if (!mps_on_gpu(context) && solver->options.monitor.proceed)
+    if (!mps_on_gpu(context) && solver->options.monitor.proceed && !solver->all_reduce)
         budget = mps_min(budget, (int64_t)MONITORED_GROUP_BYTES * context->threads);
     const int64_t tile = mps_solver_tile(solver);
     const int64_t tile_bytes = mps_max(scalars, 1) * tile * (int64_t)mps_dtype_size(solver->dtype);

@@ -8,8 +8,9 @@ enum {
      * poll idles it for some microseconds; between polls, finished members are still multiplied. */
     POLL_BYTES = 1 << 30,
     POLL_ITERATIONS = 6,
-    /* A gap among the running lanes is worth a further launch if it saves this much. */
-    GAP_BYTES = 16 << 20
+    /* A gap among the running lanes is worth a further launch or message if it saves this much. */
+    GAP_BYTES = 16 << 20,
+    TYPICAL_ROW = 16 /* scalars that a product moves for each row, if the entries are unknown */
 };
 
 static int64_t count_vectors(const mps_round *round, mps_part precond) {
@@ -44,6 +45,9 @@ mps_status mps_wide_open(const mps_task *task, const mps_round *round, mps_part 
 /* Roughly what one product moves for one lane. */
 static int64_t product_bytes(const mps_wide *wide) {
     const mps_solver *solver = wide->task->solver;
+    if (solver->all_reduce) /* the same in every process */
+        return (TYPICAL_ROW * solver->distribution.most_rows + 1) *
+               (int64_t)mps_dtype_size(solver->dtype);
     const int64_t entries = solver->matrix ? solver->matrix->graph->host.entries : 0;
     return (entries + 2 * solver->rows + 1) * (int64_t)mps_dtype_size(solver->dtype);
 }
@@ -53,7 +57,7 @@ static void find_spans(mps_wide *wide) {
     const mps_solver *solver = wide->task->solver;
     const int64_t lanes = wide->round->lanes;
     const int64_t line = MPS_CACHE_LINE / (int64_t)mps_dtype_size(solver->dtype);
-    const int64_t gap = mps_on_gpu(wide->context)
+    const int64_t gap = mps_on_gpu(wide->context) || solver->all_reduce
                             ? mps_max(mps_solver_tile(solver), GAP_BYTES / product_bytes(wide))
                             : line;
     int64_t end = 0;

@@ -13,6 +13,12 @@ static mps_status refresh(mps_solver *solver, void *state) {
     MPS_TRY(mps_vector_take(context, solver->dtype, 1, 1, solver->members, &scales));
     mps_precond_job job = mps_jacobi_job(solver, state);
     job.z = mps_operand_of(&scales);
+    if (solver->all_reduce) {
+        mps_vector sums;
+        MPS_TRY(mps_vector_take(context, solver->dtype, solver->rows, 1, solver->members, &sums));
+        MPS_TRY(mps_solver_measure_rows(solver, MPS_OP_NONE, MPS_JOIN_SUM, 0, NULL, &sums));
+        job.product = mps_operand_of(&sums);
+    }
     const mps_step shape = {.rows = solver->rows,
                             .members = solver->members,
                             .panel = mps_solver_tile(solver),
@@ -21,11 +27,22 @@ static mps_status refresh(mps_solver *solver, void *state) {
     return mps_vector_scale(context, mps_per_member(&scales), state);
 }
 
+/* The polynomial is in the matrix, which for an operator is its approximation. A distributed solver
+ * has only a block of that, and takes the whole operator. */
+static mps_status multiply(mps_solver *solver, const mps_application *application,
+                           const mps_vector *product) {
+    const mps_vector *z = &application->z;
+    if (solver->all_reduce)
+        return mps_solver_multiply(solver, application->op, application->first, z, product);
+    const mps_crs matrix =
+        mps_crs_part(solver->matrix, application->first, z->view.extent[MPS_MEMBERS]);
+    return mps_crs_apply(&matrix, application->op, mps_real(1), z, mps_real(0), product, NULL);
+}
+
 static mps_status apply(mps_solver *solver, void *state, const mps_application *application) {
     mps_context *context = solver->context;
     const mps_precond_kernels *kernels = mps_precond_kernels_for(context, solver->dtype);
     const int64_t *extent = application->r.view.extent;
-    const mps_crs matrix = mps_crs_part(solver->matrix, application->first, extent[MPS_MEMBERS]);
     mps_vector product, change;
     MPS_TRY(mps_vector_take(context, solver->dtype, extent[0], extent[1], extent[2], &product));
     MPS_TRY(mps_vector_take(context, solver->dtype, extent[0], extent[1], extent[2], &change));
@@ -46,8 +63,7 @@ static mps_status apply(mps_solver *solver, void *state, const mps_application *
         job.keep = next * rho;
         job.gain = 2 * next / radius;
         rho = next;
-        MPS_TRY(mps_crs_apply(&matrix, application->op, mps_real(1), &application->z, mps_real(0),
-                              &product, NULL));
+        MPS_TRY(multiply(solver, application, &product));
         MPS_TRY(kernels->smooth(context, shape, &job));
     }
     return MPS_SUCCESS;

@@ -131,8 +131,8 @@ KERNEL_INLINE void bound_body(const mps_precond_job *job, step_at at,
                               const pack *factors STEP_UNUSED, const pack *loaded STEP_UNUSED,
                               pack *terms) {
     const int64_t *offsets = job->csr.row_offsets + at.row;
-    pack sum = pack_zero();
-    for (int64_t entry = offsets[0]; entry < offsets[1]; entry++)
+    pack sum = job->product.data ? operand_read(&job->product, at) : pack_zero();
+    for (int64_t entry = offsets[0]; !job->product.data && entry < offsets[1]; entry++)
         sum = pack_add(sum, pack_modulus(read_entry(job, entry, at.member, at.count)));
     terms[0] = pack_mul_real(sum, pack_modulus(operand_read(&job->inverse, at)));
 }

@@ -27,7 +27,8 @@ typedef struct mps_precond_kernels {
     /* change = keep change + gain inverse (r - product), and z += change. Without a product, z and
      * the change start from zero. */
     mps_precond_kernel *smooth;
-    /* z, of one row, = 1 / max over i of |inverse_i| sum over j of |a_ij|. */
+    /* z, of one row, = 1 / max over i of |inverse_i| sum over j of |a_ij|. Those sums are in
+     * `product`, if that is set. */
     mps_status (*bound_spectrum)(mps_context *, mps_step, const mps_precond_job *);
 } mps_precond_kernels;
 

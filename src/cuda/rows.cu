@@ -1,0 +1,2 @@
+/* The moves and measures of rows, for the GPU. */
+#include "crs/kernels/rows.c"
