@@ -27,6 +27,7 @@ include(cmake/Kernels.cmake)
 if(MPS_SUITESPARSE)
   include(cmake/SuiteSparse.cmake)
 endif()
+include(cmake/Mpi.cmake)
 add_subdirectory(src)
 
 if(MPS_BUILD_TESTS)

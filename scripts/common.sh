@@ -11,7 +11,7 @@ PATH=$PATH:/usr/local/cuda/bin
 build_packages=(build-essential=g++ make=make cmake=cmake libsuitesparse-dev)
 # shellcheck disable=SC2034
 test_packages=("${build_packages[@]}" ccache=ccache ninja-build=ninja pkg-config=pkg-config
-               libcunit1-dev libopenblas-dev libsundials-dev locales python3-venv)
+               libcunit1-dev libopenblas-dev libsundials-dev libopenmpi-dev openmpi-bin locales python3-venv)
 
 say() {
     printf '==> %s\n' "$*" >&2

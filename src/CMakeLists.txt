@@ -77,3 +77,7 @@ target_link_libraries(mpsparse_static INTERFACE ${static_needs})
 
 mps_install_library(mpsparse PRIVATE_FLAGS ${static_needs})
 mps_install_library(mpsparse_static)
+
+if(MPS_MPI)
+  add_subdirectory(mpi)
+endif()

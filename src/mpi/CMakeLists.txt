@@ -1,0 +1,26 @@
+# libmpsparse_mpi, which links to the core and never the other way.
+
+add_library(mpsparse_mpi SHARED
+  aggregate.c
+  coarse.c
+  common.c
+  crs.c
+  graph.c
+  halo.c
+  inverse.c
+  link.c
+  members.c
+  product.c
+  solver.c
+  split.c
+)
+target_include_directories(mpsparse_mpi PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_compile_options(mpsparse_mpi PRIVATE -Wmissing-prototypes)
+target_link_libraries(mpsparse_mpi PUBLIC mpsparse MPI::MPI_C)
+target_link_options(mpsparse_mpi PRIVATE LINKER:--no-undefined)
+set_target_properties(mpsparse_mpi PROPERTIES
+  C_VISIBILITY_PRESET hidden
+  LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
+  VERSION ${PROJECT_VERSION}
+  SOVERSION 0)
+mps_install_library(mpsparse_mpi NEEDS "MPI COMPONENTS C")

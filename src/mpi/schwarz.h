@@ -1,0 +1,56 @@
+/* The Schwarz preconditioner: each rank's own block, and a coarse problem that all ranks hold. */
+#ifndef MPS_MPI_SCHWARZ_H
+#define MPS_MPI_SCHWARZ_H
+
+#include "mpi/graph.h"
+#include <mpsparse/spgemm.h>
+
+/* The inverse of a matrix that one rank holds whole: any preconditioner, or a solve by LU. */
+typedef struct mps_inverse {
+    mps_context *context;
+    mps_solver *solver;
+    bool is_exact;
+    int64_t members;
+    /* A solve takes all members, so a part of them is padded and masked. */
+    mps_vector padded;
+    uint8_t *active;
+} mps_inverse;
+
+/* NULL options ask for LU. None of these three is collective. Destroy even after a failure. */
+mps_status mps_inverse_create(mps_crs *matrix, const mps_solver_options *options,
+                              mps_inverse *inverse);
+mps_status mps_inverse_apply(mps_inverse *inverse, mps_op op, int64_t first, bool keeps,
+                             const mps_vector *r, const mps_vector *z);
+void mps_inverse_destroy(mps_inverse *inverse);
+
+/* Cuts a square host pattern into `count` aggregates of nearly equal size, from 1 to its rows. */
+mps_status mps_aggregate_rows(mps_context *context, const mps_csr *csr, int count,
+                              int32_t *aggregates);
+
+/* What one block adds to Z^T A Z: the product of `restriction`, the block and `prolongation`. */
+typedef struct mps_coarse_term {
+    mps_crs *restriction, *prolongation, *product;
+    mps_spgemm *plan;
+} mps_coarse_term;
+
+typedef struct mps_coarse {
+    const mps_mpi_crs *fine;
+    int64_t rows;
+    mps_coarse_term terms[MPS_BLOCKS];
+    int *counts, *firsts; /* of each rank's entries of those terms, among all */
+    int64_t inputs;
+    mps_buffer values, vectors[2];
+    mps_crs *matrix;
+    mps_inverse inverse;
+} mps_coarse;
+
+/* Both are collective, outside an open link. Destroy even after a failure. */
+mps_status mps_coarse_create(const mps_mpi_crs *fine, int aggregates, mps_coarse *coarse);
+mps_status mps_coarse_refresh(mps_coarse *coarse);
+
+/* z += op(Q) r, or z = op(Q) r if `keep` is 0, in an open link and with one all-reduce. */
+mps_status mps_coarse_correct(mps_coarse *coarse, mps_op op, int64_t first, const mps_vector *r,
+                              double keep, const mps_vector *z);
+void mps_coarse_destroy(mps_coarse *coarse);
+
+#endif
