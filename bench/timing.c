@@ -82,6 +82,11 @@ static int increasing(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
+double bench_median(double *samples, int count) {
+    qsort(samples, (size_t)count, sizeof *samples, increasing);
+    return samples[(count - 1) / 2];
+}
+
 double bench_time(mps_context *context, bench_call *call, void *state, double budget) {
     const double batch = fmin(batch_seconds, budget / FEWEST_SAMPLES);
     bench_require(context, call(state));
@@ -98,6 +103,5 @@ double bench_time(mps_context *context, bench_call *call, void *state, double bu
         samples[count] = time_batch(context, call, state, calls);
         spent += samples[count];
     }
-    qsort(samples, (size_t)count, sizeof *samples, increasing);
-    return samples[(count - 1) / 2] / (double)calls;
+    return bench_median(samples, count) / (double)calls;
 }

@@ -27,6 +27,9 @@ void bench_require(mps_context *context, mps_status status);
 /* Uninitialised memory from the context, for mps_memory_free. */
 void *bench_allocate(mps_context *context, mps_space space, int64_t count, size_t size);
 
+/* Sorts the samples. */
+double bench_median(double *samples, int count);
+
 /* One call of the work under test. It may leave work queued on the context's stream. */
 typedef mps_status bench_call(void *state);
 
