@@ -3,6 +3,8 @@
 #include "exec/profile.h"
 
 #include "cuda/launch.cuh"
+#include <cuda.h>
+#include <dlfcn.h>
 #include <mpsparse/distribution.h>
 
 static cudaStream_t stream_of(const mps_context *context) {
@@ -18,16 +20,45 @@ mps_status mps_cuda_check(mps_context *context, const char *what, cudaError_t er
         "%s failed on GPU %d: %s", what, context->gpu.ordinal, cudaGetErrorString(error));
 }
 
+/* A thread that has used no GPU reports GPU 0 as its device, but cudaSetDevice(0) would open that
+ * GPU: it takes memory there, and fails if another process has it exclusively. Only the driver can
+ * tell such a thread from one that is on GPU 0, and put it back as it was. */
+enum {
+    UNBOUND = -1
+};
+
+/* The library must load without the driver, so it cannot link to it. */
+static void *driver_call(const char *name) {
+    void *driver = dlopen("libcuda.so.1", RTLD_LAZY);
+    return driver ? dlsym(driver, name) : NULL;
+}
+
+static bool is_unbound(void) {
+    static const auto get_current = (decltype(&cuCtxGetCurrent))driver_call("cuCtxGetCurrent");
+    CUcontext current = NULL;
+    return get_current && get_current(&current) == CUDA_SUCCESS && !current;
+}
+
+static void unbind(void) {
+    static const auto set_current = (decltype(&cuCtxSetCurrent))driver_call("cuCtxSetCurrent");
+    if (set_current)
+        set_current(NULL);
+}
+
 static int cuda_enter(const mps_context *context) {
-    int previous = context->gpu.ordinal;
-    cudaGetDevice(&previous);
-    if (previous != context->gpu.ordinal)
-        cudaSetDevice(context->gpu.ordinal);
-    return previous;
+    const int own = context->gpu.ordinal;
+    int previous = UNBOUND;
+    if (!is_unbound())
+        cudaGetDevice(&previous);
+    if (previous != own)
+        cudaSetDevice(own);
+    return previous == UNBOUND && own == 0 ? own : previous; /* GPU 0 is what it reported before */
 }
 
 static void cuda_leave(const mps_context *context, int previous) {
-    if (previous != context->gpu.ordinal)
+    if (previous == UNBOUND)
+        unbind();
+    else if (previous != context->gpu.ordinal)
         cudaSetDevice(previous);
 }
 
@@ -76,7 +107,9 @@ static mps_status cuda_open(mps_context *context, const mps_context_options *opt
 }
 
 static void cuda_close(mps_context *context) {
+    const int previous = cuda_enter(context);
     cudaEventDestroy((cudaEvent_t)context->gpu.event);
+    cuda_leave(context, previous);
 }
 
 static mps_status cuda_fence(mps_context *context) {
