@@ -168,7 +168,7 @@ COMMANDS = {
         "exec",
         "blas 0 32",
         "operations 0 32",
-        "interop.py cupy",
+        "interop.py",
     ],
     "host": [
         "product_stokhos --threads 1 --seconds 0.5 diffusion3d form=general,symmetric",

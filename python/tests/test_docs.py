@@ -92,4 +92,5 @@ def test_commands_name_what_exists(language, code):
     for path in re.findall(r"(?<![\w/-])(?:scripts/[\w-]+|(?:bench|examples)/[\w/]+\.\w+)", code):
         assert (ROOT / path).exists()
     for program in re.findall(r"scripts/bench +(\w+)", code):
-        assert program in (ROOT / "bench/CMakeLists.txt").read_text()
+        is_script = (ROOT / f"bench/{program}.py").exists()
+        assert is_script or program in (ROOT / "bench/CMakeLists.txt").read_text()
