@@ -85,7 +85,8 @@ typedef struct mps_progress {
 /* Called now and then while a Krylov method iterates. Returning false cancels the solve.
  *
  * With no `interval` it is called at every look at the residuals, so "auto" takes the wide
- * schedule. With one, the schedule stays free, and a shorter solve never calls it. */
+ * schedule. With one, the schedule stays free, and a shorter solve never calls it. It is called on
+ * the caller's thread, and never during a GPU's resident launch. */
 typedef struct mps_monitor {
     bool (*proceed)(void *state, const mps_progress *progress);
     void *state;

@@ -40,6 +40,13 @@ def test_ctrl_c_stops_a_solve_and_leaves_the_solver_usable(device, press_ctrl_c,
     assert_allclose(solver.solve(np.ones_like(b)).x, 1)
 
 
+def test_ctrl_c_stops_the_default_schedule_on_the_host(press_ctrl_c):
+    matrix, b = endless("cpu")
+    press_ctrl_c()
+    with pytest.raises(KeyboardInterrupt):
+        mps.solve(matrix, b, "gmres", "none", maxiter=10**7)
+
+
 def test_the_bar_shows_a_long_solve(device, press_ctrl_c, capsys):
     pytest.importorskip("tqdm")
     matrix, b = endless(device)

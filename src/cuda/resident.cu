@@ -104,9 +104,16 @@ static mps_status run_in_memory(mps_context *context, resident_job *job) {
     return launch(context, kernel, job, dim3(threads));
 }
 
-static mps_status run(mps_context *context, const mps_round *round, const mps_entries *a,
-                      int64_t entries, const mps_jagged *layout) {
-    resident_job job = {*round, *a, *layout, (int)entries, 1, 0, {}, NULL};
+static mps_status run(const mps_task *task, const mps_round *round, const mps_entries *a) {
+    mps_solver *solver = task->solver;
+    mps_context *context = solver->context;
+    const mps_csr *csr = &solver->matrix->graph->host;
+    const bool transposes = task->op != MPS_OP_NONE;
+    if (!solver->jagged[transposes])
+        MPS_TRY(mps_jagged_create(context, csr, transposes, solver->dtype,
+                                  &solver->jagged[transposes]));
+    const mps_jagged *layout = solver->jagged[transposes];
+    resident_job job = {*round, *a, *layout, (int)csr->entries, 1, 0, {}, NULL};
     job.round.max_iterations = knob("MAXIT", round->max_iterations);
     if (!layout->padded || mps_round_basis(round, false) || knob("MEMORY", 0))
         return run_in_memory(context, &job);

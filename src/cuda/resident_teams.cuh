@@ -12,6 +12,7 @@
 
 #include "cuda/team_sum.cuh"
 #include "solve/kernels/verdict.h"
+#include "solve/krylov/jagged.h"
 #include "solve/krylov/kernels/method.h"
 
 #define TEAM_INLINE __device__ __forceinline__

@@ -4,6 +4,8 @@ mps_add_sources(
   distribution.c
   krylov/jagged.c
   krylov/krylov.c
+  krylov/sliced.c
+  krylov/watch.c
   krylov/wide.c
   plugins.c
   precond/chebyshev.c

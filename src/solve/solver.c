@@ -171,8 +171,10 @@ void mps_solver_destroy(mps_solver *solver) {
     mps_memory_free(context, (void *)solver->transposed.offsets);
     mps_memory_free(context, (void *)solver->transposed.columns);
     mps_memory_free(context, (void *)solver->transposed.entries);
-    mps_jagged_destroy(context, solver->layouts[0]);
-    mps_jagged_destroy(context, solver->layouts[1]);
+    for (int transposes = 0; transposes < 2; transposes++) {
+        mps_jagged_destroy(context, solver->jagged[transposes]);
+        mps_memory_free(context, solver->sliced[transposes]);
+    }
     mps_memory_free(context, solver->joined);
     mps_memory_free(context, solver->faults);
     mps_view_destroy(&solver->near_null_space);

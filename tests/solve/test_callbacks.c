@@ -1,5 +1,6 @@
 /* A user's operator, preconditioner and monitor. */
 #include "solve/problems.h"
+#include <pthread.h>
 
 typedef struct user {
     problem p;
@@ -111,6 +112,46 @@ static void a_monitor_can_cancel(void) {
     }
 }
 
-const test_case test_cases[] = {
-    TEST_CASE(an_operator_is_applied_only_to_running_members), TEST_CASE(gmres_is_flexible),
-    TEST_CASE(a_failing_callback_ends_the_solve), TEST_CASE(a_monitor_can_cancel), TEST_END};
+static bool cancel_in_the_midst(void *state, const mps_progress *progress) {
+    CHECK(pthread_equal(*(pthread_t *)state, pthread_self()));
+    return progress->iterations == 0;
+}
+
+/* Restarted GMRES makes no headway on a cyclic shift, so each member would run to the limit. */
+static void a_monitor_cancels_within_the_hosts_resident_solve(void) {
+    if (on_gpu()) {
+        skip_case("a GPU's resident solve is one launch");
+        return;
+    }
+    pthread_t caller = pthread_self();
+    for (int trial = 0; trial < 4; trial++) {
+        triplets shift = {.rows = 40, .columns = 40};
+        for (int row = 0; row < 40; row++)
+            add_triplet(&shift, row, (row + 1) % 40);
+        problem p = blank_problem(MPS_FLOAT64, shift, trial % 2 ? 100 : 1);
+        for (int64_t at = 0; at < 40 * p.members; at++) {
+            p.values[at].re = 1;
+            p.b[at].re = at < p.members;
+        }
+        OK(mps_context_set_threads(context, 1 + trial / 2));
+        answer found = solve_problem(
+            &p, (mps_solver_options){.method = MPS_METHOD_GMRES,
+                                     .precond = MPS_PRECOND_NONE,
+                                     .max_iterations = 1 << 20,
+                                     .monitor = {cancel_in_the_midst, &caller, 1e-9}});
+        CHECK(found.status == MPS_ERROR_CANCELLED && found.report.failed == p.members);
+        CHECK(found.report.schedule == MPS_SCHEDULE_RESIDENT);
+        for (int member = 0; member < p.members; member++)
+            CHECK(found.report.status[member] == MPS_MEMBER_ITERATION_LIMIT &&
+                  found.report.iterations[member] < 1 << 20);
+        free_answer(&found);
+        free_problem(&p);
+    }
+}
+
+const test_case test_cases[] = {TEST_CASE(an_operator_is_applied_only_to_running_members),
+                                TEST_CASE(gmres_is_flexible),
+                                TEST_CASE(a_failing_callback_ends_the_solve),
+                                TEST_CASE(a_monitor_can_cancel),
+                                TEST_CASE(a_monitor_cancels_within_the_hosts_resident_solve),
+                                TEST_END};

@@ -191,6 +191,41 @@ static void the_schedules_take_the_same_iterations(void) {
     }
 }
 
+/* A large or lone member fills the host's lanes with its rows: by diagonals, by gathers, or sorted
+ * by length. The arrow's first slice gathers among diagonals. */
+static void rows_in_the_lanes_take_the_same_iterations(void) {
+    random_stream stream = {11};
+    for (int isa = 0; next_isa(&isa);)
+        for (int trial = 0; trial < 36; trial++) {
+            const int rows = PICK(&stream, 17, 64, 203, 901);
+            const triplets pattern = trial % 3 == 2 ? symmetric_triplets(&stream, rows, 6)
+                                                    : band_triplets(rows, 2, trial % 3);
+            problem p = dominant_problem(&stream, scalar_types[trial % 4], pattern,
+                                         PICK(&stream, 1, 2, 3, 19), false);
+            const mps_solve_options how = {.op = (mps_op)(trial / 12)};
+            mps_solver_options options = {.method =
+                                              PICK(&stream, MPS_METHOD_BICGSTAB, MPS_METHOD_GMRES),
+                                          .precond = MPS_PRECOND_JACOBI};
+            describe_case("instruction set %d, trial %d", isa, trial);
+            make_matrix(&p);
+            answer found[2];
+            for (int resides = 0; resides < 2; resides++) {
+                mps_solver *solver = NULL;
+                options.schedule = resides ? MPS_SCHEDULE_RESIDENT : MPS_SCHEDULE_WIDE;
+                OK(mps_solver_create(p.matrix, &options, &solver));
+                found[resides] = solve_with(solver, &p, &options, how, NULL);
+                CHECK(found[resides].status == MPS_SUCCESS);
+                mps_solver_destroy(solver);
+            }
+            for (int member = 0; member < p.members; member++)
+                CHECK(abs(found[0].report.iterations[member] -
+                          found[1].report.iterations[member]) <= 1);
+            free_answer(&found[0]);
+            free_answer(&found[1]);
+            free_problem(&p);
+        }
+}
+
 /* The host regroups members of unlike difficulty, in ways that depend on the threads. */
 static void a_member_does_not_depend_on_its_neighbours(void) {
     random_stream stream = {10};
@@ -227,6 +262,7 @@ static void many_members_give_the_same_bits_twice(void) {
 const test_case test_cases[] = {TEST_CASE(mixed_members_keep_the_contracts),
                                 TEST_CASE(every_form_and_op_is_solved),
                                 TEST_CASE(the_schedules_take_the_same_iterations),
+                                TEST_CASE(rows_in_the_lanes_take_the_same_iterations),
                                 TEST_CASE(a_member_does_not_depend_on_its_neighbours),
                                 TEST_CASE(many_members_give_the_same_bits_twice),
                                 TEST_END};

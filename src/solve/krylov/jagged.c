@@ -23,8 +23,8 @@ static int32_t length_of(const mps_csr *csr, int64_t row) {
     return (int32_t)(csr->row_offsets[row + 1] - csr->row_offsets[row]);
 }
 
-/* A counting sort by falling length. It is stable, so a stencil's neighbours stay side by side. */
-static mps_status place_rows(mps_context *context, const mps_csr *csr, int32_t **place_of) {
+/* A counting sort. It is stable, so a stencil's neighbours stay side by side. */
+mps_status mps_place_by_length(mps_context *context, const mps_csr *csr, int32_t **place_of) {
     int32_t *next = NULL;
     MPS_TRY(MPS_TAKE(context, MPS_SPACE_HOST, csr->rows, place_of));
     MPS_TRY(MPS_TAKE(context, MPS_SPACE_HOST, csr->rows + 2, &next));
@@ -66,7 +66,7 @@ static mps_status lay_out(mps_context *context, const mps_csr *csr, const int32_
     const int64_t count = 3 * csr->rows + 1 + MPS_JAGGED_WIDTH + 2 * csr->entries +
                           (is_padded ? MPS_PADDED_ROWS * MPS_PADDED_WIDTH : 0);
     int32_t *place_of = NULL, *block = NULL, *kept = NULL;
-    MPS_TRY(place_rows(context, csr, &place_of));
+    MPS_TRY(mps_place_by_length(context, csr, &place_of));
     MPS_TRY(MPS_TAKE(context, MPS_SPACE_HOST, count, &block));
     memset(block, 0, (size_t)count * sizeof *block);
     arrays to = cut_block(csr, block);

@@ -41,6 +41,9 @@ MPS_BEGIN_C
 mps_status mps_jagged_create(mps_context *context, const mps_csr *csr, bool transposes,
                              mps_dtype dtype, mps_jagged **layout);
 
+/* Each row's place in the order of falling length, in the workspace. */
+mps_status mps_place_by_length(mps_context *context, const mps_csr *csr, int32_t **place_of);
+
 /* Reorders `padded` within each row. Its gaps are zeros at first. */
 void mps_spread_over_banks(uint32_t *padded, const int32_t *lengths, int rows, int scalar_bytes);
 

@@ -1,15 +1,7 @@
 /* The rounds of a Krylov solve: picks the schedule, and works through the systems in groups. */
 #include "solve/krylov/wide.h"
-#include "solve/records.h"
-#include <omp.h>
 
 MPS_KERNEL_FAMILY(mps_resident_kernels)
-
-/* A monitored resident solve on the host takes groups whose vector is this large for each thread.
- * More balances the threads better, and less lets a cancellation through sooner. */
-enum {
-    MONITORED_GROUP_BYTES = 4 << 20
-};
 
 typedef struct krylov {
     mps_method method;
@@ -45,35 +37,12 @@ static mps_round round_of(const mps_task *task, const krylov *how) {
     return round;
 }
 
-bool mps_krylov_proceed(const mps_task *task, int64_t iterations) {
-    mps_solver *solver = task->solver;
-    const mps_monitor monitor = solver->options.monitor;
-    if (!monitor.proceed || solver->is_cancelled)
-        return !solver->is_cancelled;
-    if (omp_get_wtime() - solver->monitored_at < monitor.interval)
-        return true;
-    const mps_records *records = solver->records;
-    mps_progress progress = {.iterations = iterations,
-                             .systems = records->iterations - records->status};
-    for (int64_t system = 0; system < progress.systems; system++)
-        progress.unfinished += records->status[system] == MPS_RUNNING;
-    solver->is_cancelled = !monitor.proceed(monitor.state, &progress);
-    solver->monitored_at = omp_get_wtime();
-    return !solver->is_cancelled;
-}
-
 static mps_status solve_resident(const mps_task *task, const krylov *how) {
     const mps_round round = round_of(task, how);
-    mps_solver *solver = task->solver;
-    mps_context *context = solver->context;
-    const mps_csr *csr = &solver->matrix->graph->host;
-    mps_jagged **layout = &solver->layouts[task->op != MPS_OP_NONE];
     mps_entries entries;
     MPS_TRY(mps_task_entries(task, &entries));
-    if (mps_on_gpu(context) && !*layout)
-        MPS_TRY(mps_jagged_create(context, csr, task->op != MPS_OP_NONE, solver->dtype, layout));
-    return mps_resident_kernels_for(context, solver->dtype)
-        ->run(context, &round, &entries, csr->entries, *layout);
+    return mps_resident_kernels_for(task->solver->context, task->solver->dtype)
+        ->run(task, &round, &entries);
 }
 
 static mps_status solve_wide(const mps_task *task, const krylov *how) {
@@ -110,8 +79,6 @@ static int64_t choose_group(const mps_task *task, const krylov *how) {
     int64_t budget = solver->options.workspace_bytes;
     if (!mps_on_gpu(context) && !how->is_resident && !solver->all_reduce)
         budget = mps_min(budget, context->cache_bytes * context->threads);
-    if (!mps_on_gpu(context) && solver->options.monitor.proceed && !solver->all_reduce)
-        budget = mps_min(budget, (int64_t)MONITORED_GROUP_BYTES * context->threads);
     const int64_t tile = mps_solver_tile(solver);
     const int64_t tile_bytes = mps_max(scalars, 1) * tile * (int64_t)mps_dtype_size(solver->dtype);
     return tile * mps_max(1, mps_min(budget / tile_bytes, mps_ceil_div(round.lanes, tile)));

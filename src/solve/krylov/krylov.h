@@ -4,8 +4,8 @@
 #ifndef MPS_SOLVE_KRYLOV_KRYLOV_H
 #define MPS_SOLVE_KRYLOV_KRYLOV_H
 
-#include "solve/krylov/jagged.h"
 #include "solve/krylov/methods.h"
+#include "solve/krylov/watch.h"
 #include "solve/systems.h"
 
 enum {
@@ -46,16 +46,8 @@ typedef struct mps_resident_kernels {
     int64_t (*lane_scalars)(const mps_context *, const mps_round *, int64_t entries);
     /* Whether this schedule is likely to beat the wide one. */
     bool (*pays)(const mps_context *, const mps_round *, int64_t entries);
-    /* Runs and judges all the rounds. `layout` is for the GPU. */
-    mps_status (*run)(mps_context *, const mps_round *, const mps_entries *, int64_t entries,
-                      const mps_jagged *layout);
+    /* Runs and judges all the rounds, on a layout of the pattern that it keeps in the solver. */
+    mps_status (*run)(const mps_task *, const mps_round *, const mps_entries *);
 } mps_resident_kernels;
-
-MPS_BEGIN_C
-
-/* Tells the monitor, if any, and returns whether to go on. */
-bool mps_krylov_proceed(const mps_task *task, int64_t iterations);
-
-MPS_END_C
 
 #endif

@@ -1,19 +1,27 @@
-/* The Krylov methods under the host's resident schedule: one thread takes a pack of members through
- * every round and judgement, with their matrix and vectors as arrays of packs in its cache. */
+/* The Krylov methods under the host's resident schedule: one thread takes a pack of members, or one
+ * member in all its lanes, through every round and judgement. The matrix and vectors are arrays of
+ * packs in its cache. */
 #ifndef MPS_SOLVE_KRYLOV_KERNELS_PACK_SCHEDULE_H
 #define MPS_SOLVE_KRYLOV_KERNELS_PACK_SCHEDULE_H
 
-#include "solve/kernels/verdict.h"
 #include "solve/krylov/kernels/method.h"
+#include "solve/krylov/kernels/pack_matrix.h"
+#include "solve/krylov/kernels/pack_zip.h"
+
+enum {
+    /* Products of this many packs pass between looks at the clock: some tens of microseconds. */
+    PACKS_BETWEEN_LOOKS = 1 << 16
+};
 
 typedef struct schedule {
     lanes k;
-    int64_t rows, pitch;
-    const int64_t *offsets;
-    const int32_t *columns;
-    pack *values;
+    pack_matrix a;
+    int64_t pitch;
     pack *vectors; /* the slots' own, then the basis */
     pack *slots[MPS_KRYLOV_SLOTS];
+    mps_watch *watch;
+    bool is_caller;
+    int64_t unwatched; /* packs since the last look */
 } schedule;
 
 #define KRYLOV_DRIVER static
@@ -23,7 +31,7 @@ typedef void row_body(const lanes *, pack *, pack *);
 KERNEL_INLINE void sweep(schedule *s, unsigned flags, int sums, row_body *body, pack *totals) {
     lanes k = s->k;
     const pack_mask live = live_lanes(flags, k.status);
-    const int64_t rows = s->rows;
+    const int64_t rows = s->a.lines;
     pack *slots[MPS_KRYLOV_SLOTS];
     memcpy(slots, s->slots, sizeof slots);
     if (flags & FINISHES)
@@ -43,6 +51,9 @@ KERNEL_INLINE void sweep(schedule *s, unsigned flags, int sums, row_body *body, 
         for (int term = 0; term < sums; term++)
             totals[term] = pack_add(totals[term], terms[term]);
     }
+    KERNEL_UNROLL
+    for (int term = 0; term < sums; term++)
+        totals[term] = s->a.gathers ? sum_of_lanes(totals[term]) : totals[term];
 }
 
 #define KRYLOV_STEP(name, flags, sums, end)                                                        \
@@ -53,27 +64,20 @@ KERNEL_INLINE void sweep(schedule *s, unsigned flags, int sums, row_body *body, 
         return mask_any(live_lanes(flags, s->k.status));                                           \
     }
 
-/* Short rows make the loop's own cost count: it walks pointers, and takes four entries a turn. */
-static __attribute__((noinline)) bool multiply(schedule *s, int from, int to) {
-    const pack *x = s->slots[from], *a = s->values;
-    const int32_t *column = s->columns;
-    const int64_t *offset = s->offsets;
-    for (pack *y = s->slots[to], *const end = y + s->rows; y < end; y++, offset++) {
-        pack even = pack_zero(), odd = pack_zero();
-        int64_t left = offset[1] - offset[0];
-        for (; left >= 4; left -= 4, a += 4, column += 4) {
-            __asm__("" : "+r"(a), "+r"(column)); /* or gcc works out where each loop will end */
-            even = pack_madd(a[2], x[column[2]], pack_madd(a[0], x[column[0]], even));
-            odd = pack_madd(a[3], x[column[3]], pack_madd(a[1], x[column[1]], odd));
-        }
-        if (left & 2) {
-            even = pack_madd(*a++, x[*column++], even);
-            odd = pack_madd(*a++, x[*column++], odd);
-        }
-        if (left & 1)
-            even = pack_madd(*a++, x[*column++], even);
-        *y = pack_add(even, odd);
-    }
+/* A cancellation lowers the limit on iterations, so the lanes stop as they would there. */
+static void look_up(schedule *s) {
+    s->unwatched = 0;
+    if (s->is_caller)
+        mps_watch_look(s->watch, (int64_t)lane_of(largest_of_lanes(s->k.iterations), 0));
+    if (mps_watch_has_cancelled(s->watch))
+        s->k.max_iterations = 0;
+}
+
+static bool multiply(schedule *s, int from, int to) {
+    (s->a.gathers ? multiply_slices : multiply_members)(&s->a, s->slots[from], s->slots[to]);
+    s->unwatched += s->a.lines + s->a.offsets[s->a.lines];
+    if (s->unwatched > PACKS_BETWEEN_LOOKS)
+        look_up(s);
     return true;
 }
 
@@ -107,22 +111,24 @@ static void set_index(schedule *s, int index) {
 static void judge(const schedule *s, const mps_round *round, int count, const pack *b,
                   const pack *x) {
     pack x_size = pack_zero(), totals[VERDICT_SUMS] = {0};
-    for (int64_t row = 0; row < s->rows; row++)
+    for (int64_t row = 0; row < s->a.lines; row++)
         x_size = pack_max(x_size, pack_magnitude(x[row]));
+    x_size = s->a.gathers ? largest_of_lanes(x_size) : x_size;
     for (int lane = 0; lane < count; lane++)
         round->tally.x_size[lane] = lane_of(x_size, lane);
     const pack b_unit = inverse_of_size(doubles_load(round->tally.b_size, count));
     const pack x_unit = unit_of_x(x_size);
-    for (int64_t row = 0; row < s->rows; row++) {
-        row_sums sums = {0};
+    item_cursor at = {s->a.values, s->a.columns};
+    for (int64_t row = 0; row < s->a.lines; row++) {
+        const row_sums sums = walk_line(&s->a, row, &at, x);
         pack terms[VERDICT_SUMS];
-        for (int64_t item = s->offsets[row]; item < s->offsets[row + 1]; item++)
-            row_sums_add(&sums, s->values[item], x[s->columns[item]]);
         s->slots[R][row] = verdict_terms(sums, b[row], b_unit, x_unit, terms);
         KERNEL_UNROLL
         for (int term = 0; term < VERDICT_SUMS; term++)
             totals[term] = pack_add(totals[term], terms[term]);
     }
+    for (int term = 0; s->a.gathers && term < VERDICT_SUMS; term++)
+        totals[term] = sum_of_lanes(totals[term]);
     give_verdicts(&round->tally, 0, count, round->tolerance, totals, MPS_RUNNING);
 }
 
@@ -138,13 +144,13 @@ static void iterate(schedule *s, mps_method method) {
 static void run_round(schedule *s, const mps_round *round, int count, const pack *r, pack *x) {
     const pack size = round_size(round, 0, count), unit = inverse_of_size(size);
     const pack_mask running = is_running(s->k.status);
-    for (int64_t row = 0; row < s->rows; row++) {
+    for (int64_t row = 0; row < s->a.lines; row++) {
         s->slots[R][row] = pack_select(running, pack_mul_real(r[row], unit), pack_zero());
         s->slots[D][row] = pack_zero();
     }
     open_lanes(&s->k, round, true, 0, count);
     iterate(s, round->method);
-    for (int64_t row = 0; row < s->rows; row++)
+    for (int64_t row = 0; row < s->a.lines; row++)
         x[row] = corrected(x[row], size, s->slots[D][row]);
     integers_store(round->tally.status, s->k.status, count);
     integers_store(round->tally.iterations, s->k.iterations, count);
