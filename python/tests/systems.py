@@ -31,27 +31,35 @@ def random_diffusions(rng, side, count):
     return [diffusion(side, rng.lognormal(0, 0.5, side * side)) for _ in range(count)]
 
 
-def assert_contracts(dense, b, result, rtol):
-    """For members (S, n, n) and b (S, n): solved means solved, and failures are marked."""
-    dense, b, x = (np.asarray(array, np.clongdouble) for array in (dense, b, result.x))
-    eps = np.finfo(result.x.dtype).eps
-    norm = np.linalg.norm
-    for s, status in enumerate(result.status):
-        if status == Status.ITERATION_LIMIT:
-            continue
-        if not result.converged[s]:
-            assert np.isnan(x[s]).all()
-            continue
-        assert np.isfinite(dense[s]).all()
-        assert np.isfinite(x[s]).all()
-        r = b[s] - dense[s] @ x[s]
+def assert_contracts(dense, b, result, rtol, sizes=None):
+    """For members (S, n, n) and b (S, n) or (S, n, k): solved means solved; failures are marked.
+
+    `sizes` replaces |A| where the values are sums, which round as their terms do.
+    """
+    members, n, _ = np.shape(dense)
+    status, residual, solved = (
+        field.reshape(members, -1) for field in (result.status, result.residual, result.converged)
+    )
+    shape = (members, n, status.shape[1])
+    dense = np.asarray(dense, np.clongdouble)
+    b, x = (np.asarray(array, np.clongdouble).reshape(shape) for array in (b, result.x))
+    assert np.isnan(x).all(axis=1)[~solved & (status != Status.ITERATION_LIMIT)].all()
+    assert np.isfinite(dense[solved.any(axis=1)]).all()
+    assert np.isfinite(x).all(axis=1)[solved].all()
+
+    with np.errstate(all="ignore"):  # in the systems that failed
+        magnitudes = abs(dense)
+        r = b - dense @ x
         # The solver's own residual, in working precision, is uncertain by this much.
-        noise = eps * (abs(dense[s]) @ abs(x[s]) + abs(b[s]))
-        assert abs(result.residual[s] * norm(b[s]) - norm(r)) <= 4 * norm(noise) + 1e-4 * norm(r)
-        if status == Status.ROUNDING_LIMIT:
-            assert norm(r) <= min(16 * norm(noise), np.sqrt(rtol) * norm(b[s]) + 4 * norm(noise))
-            continue
-        assert norm(r) <= rtol * norm(b[s]) + 4 * norm(noise)
-        largest = abs(dense[s]).max(axis=1, initial=0)
-        rows = 1 / np.where(largest > 0, largest, 1)
-        assert norm(rows * r) <= 100 * rtol * norm(rows * b[s]) + 4 * norm(rows * noise)
+        eps = np.finfo(result.x.dtype).eps
+        noise = eps * ((magnitudes if sizes is None else sizes) @ abs(x) + abs(b))
+        largest = magnitudes.max(axis=2, initial=0, keepdims=True)
+        vectors = abs(np.array([r, b, noise]))
+        r_norm, b_norm, noise_norm = np.linalg.norm(vectors, axis=2)
+        scaled = np.linalg.norm(vectors / np.where(largest > 0, largest, 1), axis=2)
+        is_reported = abs(residual * b_norm - r_norm) <= 4 * noise_norm + 1e-4 * r_norm
+    assert is_reported[solved].all()
+    limit = np.minimum(16 * noise_norm, np.sqrt(rtol) * b_norm + 4 * noise_norm)
+    assert (r_norm <= limit)[status == Status.ROUNDING_LIMIT].all()
+    assert (r_norm <= rtol * b_norm + 4 * noise_norm)[status == Status.CONVERGED].all()
+    assert (scaled[0] <= 100 * rtol * scaled[1] + 4 * scaled[2])[status == Status.CONVERGED].all()
