@@ -15,6 +15,8 @@ option(MPS_SUITESPARSE "Build sparse LU, which needs SuiteSparse" ON)
 option(MPS_BUILD_TESTS "Build the tests, which need CUnit and OpenBLAS" OFF)
 option(MPS_BUILD_EXAMPLES "Build the examples" ${MPS_BUILD_TESTS})
 option(MPS_BUILD_BENCHMARKS "Build the benchmarks and the demo" OFF)
+option(MPS_BUILD_FUZZERS "Build the fuzzers with the tests, which needs clang" OFF)
+option(MPS_SANITIZE "Check the C code with AddressSanitizer and UBSan" OFF)
 option(MPS_WERROR "Treat warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)

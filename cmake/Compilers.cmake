@@ -18,6 +18,16 @@ if(MPS_WERROR)
                       $<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings>)
 endif()
 
+if(MPS_SANITIZE)
+  set(sanitizers -fsanitize=address -fsanitize=undefined)
+  add_compile_options("$<$<COMPILE_LANGUAGE:C>:${sanitizers};-fno-sanitize-recover=all>")
+  # Forced inlining would copy the checks into each shape of a kernel, and compile 5 times slower.
+  add_compile_definitions($<$<COMPILE_LANGUAGE:C>:always_inline=unused>)
+  # The checks keep `omp simd` loops from being vectorised, which clang warns of.
+  add_compile_options($<$<COMPILE_LANG_AND_ID:C,Clang>:-Wno-pass-failed>)
+  add_link_options(${sanitizers})
+endif()
+
 if(MPS_CUDA)
   # Cubins for Ampere, Ada and Hopper, and PTX that the driver compiles for every other GPU.
   if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})

@@ -4,7 +4,6 @@
  * array, so nothing large is made on the host or crosses the bus. */
 #include "support/matrices.h"
 #include <stdlib.h>
-#include <string.h>
 
 enum {
     SIDE = 257,
@@ -13,8 +12,7 @@ enum {
 };
 
 static bool is_wanted(void) {
-    const char *setting = getenv("MPS_TEST_LARGE");
-    if (setting && strcmp(setting, "1") == 0)
+    if (wants_large_tests())
         return true;
     skip_case("set MPS_TEST_LARGE=1 to run it");
     return false;

@@ -3,6 +3,7 @@
 #include <CUnit/Basic.h>
 #include <stdarg.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -16,15 +17,47 @@ static mps_device device;
 static _Atomic int64_t blocks;
 static _Atomic int64_t allocations_before_failure = -1;
 static bool allocation_failed;
+static int failed_allocations;
 static int skipped;
 static char description[512];
 
+/* Freed device blocks that are kept for reuse. All work is on one stream, so a block's next user
+ * comes after its last. */
+static struct {
+    void *block;
+    size_t bytes;
+} spare[1024];
+static int spares;
+static bool is_recycling;
+
+void recycle_device_blocks(void) {
+    is_recycling = true;
+}
+
+static void stop_recycling(void) {
+    for (is_recycling = false; spares > 0; spares--)
+        mps_system_allocator().release(NULL, MPS_SPACE_DEVICE, spare[spares - 1].block,
+                                       spare[spares - 1].bytes);
+}
+
+static void *find_block(mps_space space, size_t bytes) {
+    for (int k = 0; space == MPS_SPACE_DEVICE && k < spares; k++)
+        if (spare[k].bytes == bytes) {
+            void *block = spare[k].block;
+            spare[k] = spare[--spares];
+            return block;
+        }
+    return mps_system_allocator().allocate(NULL, space, bytes);
+}
+
 static void *allocate(void *state, mps_space space, size_t bytes) {
+    (void)state;
     if (allocations_before_failure >= 0 && allocations_before_failure-- == 0) {
         allocation_failed = true;
+        failed_allocations++;
         return NULL;
     }
-    void *block = mps_system_allocator().allocate(state, space, bytes);
+    void *block = find_block(space, bytes);
     blocks += block != NULL;
     if (block && space != MPS_SPACE_DEVICE) /* NaNs, which betray a read of unwritten memory */
         memset(block, 0xff, bytes < 1 << 24 ? bytes : 1 << 24);
@@ -33,7 +66,12 @@ static void *allocate(void *state, mps_space space, size_t bytes) {
 
 static void release(void *state, mps_space space, void *block, size_t bytes) {
     blocks--;
-    mps_system_allocator().release(state, space, block, bytes);
+    if (is_recycling && space == MPS_SPACE_DEVICE && spares < COUNT_OF(spare)) {
+        spare[spares].block = block;
+        spare[spares++].bytes = bytes;
+    } else {
+        mps_system_allocator().release(state, space, block, bytes);
+    }
 }
 
 int64_t live_blocks(void) {
@@ -73,7 +111,7 @@ void reopen_context(const mps_context_options *options) {
 
 bool next_isa(int *index) {
     static const char *const names[] = {"baseline", "avx2", "avx512"};
-    if (on_gpu())
+    if (on_gpu() || getenv("MPS_ISA"))
         return (*index)++ == 0;
     mps_context_options options = test_options();
     while (*index < COUNT_OF(names)) {
@@ -87,6 +125,11 @@ bool next_isa(int *index) {
 void skip_case(const char *reason) {
     printf("SKIPPED (%s) ", reason);
     skipped++;
+}
+
+bool wants_large_tests(void) {
+    const char *setting = getenv("MPS_TEST_LARGE");
+    return setting && strcmp(setting, "1") == 0;
 }
 
 void describe_case(const char *format, ...) {
@@ -129,6 +172,7 @@ static void close_case(void) {
     check_that(device_is_sound, mps_context_error(context), __FILE__, __LINE__, false);
     mps_context_destroy(context);
     context = NULL;
+    stop_recycling();
     CU_ASSERT_EQUAL(live_blocks(), 0);
 }
 
@@ -163,6 +207,8 @@ int main(int argc, char **argv) {
     CU_basic_run_tests();
     const bool failed = CU_get_number_of_failure_records() > 0 || cases == 0;
     CU_cleanup_registry();
+    if (failed_allocations > 0)
+        printf("Allocations made to fail: %d\n", failed_allocations);
     if (failed)
         return 1;
     return skipped == cases ? EXIT_SKIPPED : 0;

@@ -39,7 +39,7 @@ mps_context_options test_options(void);
 void reopen_context(const mps_context_options *options);
 
 /* Reopens `context` on the next instruction set that this machine has, counting in `*index`:
- * `for (int isa = 0; next_isa(&isa);)`. On a GPU the loop runs once. */
+ * `for (int isa = 0; next_isa(&isa);)`. On a GPU, or if MPS_ISA is set, the loop runs once. */
 bool next_isa(int *index);
 
 /* Blocks that the test allocator has handed out and not got back. */
@@ -49,8 +49,15 @@ int64_t live_blocks(void);
  * failure that was set before has happened. */
 bool fail_allocation(int64_t nth);
 
+/* Until the case ends, the test allocator reuses freed device blocks. That spares a case of very
+ * many allocations the driver's time. Only for a case with one thread. */
+void recycle_device_blocks(void);
+
 /* Reports the running case as skipped. The case returns after calling it. */
 void skip_case(const char *reason);
+
+/* Whether MPS_TEST_LARGE=1 asks for the tests that take minutes or gigabytes. */
+bool wants_large_tests(void);
 
 /* Sets a line that is printed with any failure, to say which point of a sweep it is. */
 __attribute__((format(printf, 1, 2))) void describe_case(const char *format, ...);

@@ -1,0 +1,6 @@
+/* Any bytes as CSR arrays. */
+#include "constructors.h"
+
+void fuzz_one(const uint8_t *data, size_t size) {
+    fuzz_constructors(data, size, true);
+}
