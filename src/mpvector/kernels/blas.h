@@ -58,8 +58,11 @@ KERNEL_INLINE bool read_alpha(const mps_blas_job *job, step_at at, pack *factors
     return true;
 }
 
+/* A lone operand has all of the core's misses to itself, so it is fetched further ahead. */
 KERNEL_INLINE void read_x(const mps_blas_job *job, step_at at, pack *loaded) {
-    loaded[0] = operand_read(&job->x, at);
+    const scalar *place = operand_at(&job->x, at.row, at.column, at.member);
+    pack_prefetch(place, mps_max(job->x.row_stride, 4L * OPERAND_AHEAD / (int64_t)sizeof(scalar)));
+    loaded[0] = load_members(place, job->x.member_stride, at.count);
 }
 
 KERNEL_INLINE void read_x_and_y(const mps_blas_job *job, step_at at, pack *loaded) {
