@@ -69,7 +69,7 @@ typedef enum mps_pivots {
 /* y = op(L) x for a user's linear map L, on members [first, first + the members of x). The vectors
  * are where the context computes, with members innermost, and may have several columns. Finished
  * members may hold anything. Work goes on the context's stream, and may use the context. Any status
- * but success ends the solve with that status. */
+ * but success ends the solve with that status and an empty report. */
 typedef struct mps_linear_map {
     mps_status (*apply)(void *state, mps_op op, int64_t first, const mps_vector *x,
                         const mps_vector *y);

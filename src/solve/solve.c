@@ -230,12 +230,7 @@ static mps_status solve(mps_solver *solver, const mps_vector *b, const mps_vecto
     MPS_TRY(mps_solver_prepare(solver, how.keep_preconditioner, &is_stale));
     MPS_TRY(how.rows ? mps_solve_rows(solver, b, x, how, is_stale, report)
                      : mps_solve_members(solver, b, x, 0, &how, is_stale, report));
-    MPS_TRY(mps_context_fence(context));
-    if (solver->is_cancelled)
-        return MPS_FAIL(context, MPS_ERROR_CANCELLED,
-                        "the monitor cancelled the solve, with %" PRId64 " systems unsolved",
-                        report->failed);
-    return report->failed ? name_first_failure(context, report) : MPS_SUCCESS;
+    return mps_context_fence(context);
 }
 
 mps_status mps_solver_solve(mps_solver *solver, const mps_vector *b, const mps_vector *x,
@@ -247,9 +242,12 @@ mps_status mps_solver_solve(mps_solver *solver, const mps_vector *b, const mps_v
     mps_status status = check_operands(solver, b, x, &how);
     if (status == MPS_SUCCESS)
         status = MPS_IN_WORKSPACE(solver->context, solve(solver, b, x, how, &result));
-    const bool is_complete =
-        status == MPS_SUCCESS || status == MPS_ERROR_UNSOLVED || status == MPS_ERROR_CANCELLED;
     if (report)
-        *report = is_complete ? result : (mps_solve_report){0};
-    return status;
+        *report = status == MPS_SUCCESS ? result : (mps_solve_report){0};
+    MPS_TRY(status);
+    if (solver->is_cancelled)
+        return MPS_FAIL(solver->context, MPS_ERROR_CANCELLED,
+                        "the monitor cancelled the solve, with %" PRId64 " systems unsolved",
+                        result.failed);
+    return result.failed ? name_first_failure(solver->context, &result) : MPS_SUCCESS;
 }

@@ -23,7 +23,7 @@ static mps_status multiply(void *state, mps_op op, int64_t first, const mps_vect
     user *me = state;
     const int64_t members = x->view.extent[MPS_MEMBERS];
     if (++me->calls == me->last_call)
-        return MPS_ERROR_FILE;
+        return MPS_ERROR_UNSOLVED; /* as from a solve of its own */
     me->fewest_members = members < me->fewest_members ? members : me->fewest_members;
     mps_crs *range = NULL;
     OK(mps_crs_range(me->p.matrix, first, members, &range));
@@ -79,7 +79,9 @@ static void a_failing_callback_ends_the_solve(void) {
     me.last_call = 3;
     mps_solver *solver = operator_solver(&me, NULL, true), *refused = NULL;
     mps_vector x = vector_of(MPS_FLOAT64, 60, 1, 24, me.p.b);
-    FAILS(mps_solver_solve(solver, &x, &x, NULL, NULL), MPS_ERROR_FILE, "product callback");
+    mps_solve_report report;
+    FAILS(mps_solver_solve(solver, &x, &x, NULL, &report), MPS_ERROR_UNSOLVED, "product callback");
+    CHECK(!report.status);
     OK(mps_solver_solve(solver, &x, &x, NULL, NULL));
     const mps_operator bare = {MPS_FLOAT64, 60, 24, {multiply, &me}, NULL};
     FAILS(mps_solver_create_for_operator(
