@@ -72,6 +72,10 @@ typedef struct mps_mpi_crs mps_mpi_crs;
 MPS_API mps_status mps_mpi_crs_create(mps_mpi_graph *graph, int64_t members,
                                       const mps_crs_options *options, mps_mpi_crs **matrix);
 
+/* As mps_crs_convert, under the same rules for the symmetric forms. */
+MPS_API mps_status mps_mpi_crs_convert(const mps_mpi_crs *matrix, const mps_crs_options *options,
+                                       mps_mpi_crs **converted);
+
 /* As mps_crs_create_affine and mps_crs_set_coefficients. All ranks give the same coefficients. */
 MPS_API mps_status mps_mpi_crs_create_affine(const mps_mpi_crs *terms, const mps_view *coefficients,
                                              mps_mpi_crs **matrix);
@@ -128,6 +132,7 @@ typedef struct mps_mpi_schwarz {
 
 /* As mps_solver_create, for CG, BiCGSTAB and GMRES, on a square matrix whose rows and columns are
  * shared out alike. All ranks give the same options, bar the monitor; any rank's may cancel.
+ * Callbacks work on this rank's rows alone, and must not communicate.
  *
  * MPS_METHOD_AUTO is CG for a Hermitian form, else BiCGSTAB, and then GMRES on members that fail.
  * MPS_PRECOND_AUTO is Jacobi. Without a coarse correction, Chebyshev's polynomial is in the whole

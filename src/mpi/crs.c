@@ -17,9 +17,7 @@ static mps_status finish_matrix(const mps_link *link, mps_status status, mps_mpi
     const mps_terms terms = {{{"the matrix's members", info.members},
                               {"the matrix's type", info.dtype},
                               {"the matrix's form", info.form}}};
-    mps_status common = mps_comm_check(link->context, link->comm);
-    if (common == MPS_SUCCESS)
-        common = mps_agree(link->context, link->comm, status, &terms);
+    const mps_status common = mps_link_agree(link, status, &terms);
     if (status != MPS_SUCCESS || common != MPS_SUCCESS) {
         mps_mpi_crs_destroy(made);
         return common;
@@ -30,30 +28,62 @@ static mps_status finish_matrix(const mps_link *link, mps_status status, mps_mpi
     return MPS_SUCCESS;
 }
 
-static mps_status create_blocks(mps_mpi_crs *made, int64_t members, mps_crs_options options) {
-    mps_mpi_graph *graph = made->graph;
-    const bool is_halved = options.form == MPS_FORM_SYMMETRIC || options.form == MPS_FORM_HERMITIAN;
-    if (is_halved && !graph->is_square)
-        return MPS_FAIL(graph->link.context, MPS_ERROR_SHAPE,
-                        "a symmetric form needs as many rows as columns on every rank");
-    MPS_TRY(mps_crs_create(graph->blocks[MPS_OWN], members, &options, &made->blocks[MPS_OWN]));
-    if (mps_crs_get_info(made->blocks[MPS_OWN]).entries !=
-        mps_graph_get_csr(graph->blocks[MPS_OWN], MPS_SPACE_HOST).entries)
+static bool is_halved(mps_form form) {
+    return form == MPS_FORM_SYMMETRIC || form == MPS_FORM_HERMITIAN;
+}
+
+/* The core would mirror a triangle within the own block, but nothing would mirror the border. */
+static mps_status check_full(const mps_mpi_graph *graph, const mps_crs *own) {
+    const mps_halo *halo = &graph->halo;
+    bool is_full = mps_crs_get_info(own).entries ==
+                   mps_graph_get_csr(graph->blocks[MPS_OWN], MPS_SPACE_HOST).entries;
+    for (int k = 0; k < halo->neighbours; k++)
+        for (int end = 0; end < MPS_ENDS; end++)
+            is_full &= halo->list[k].runs[end].count > 0;
+    if (!is_full)
         return MPS_FAIL(graph->link.context, MPS_ERROR_PATTERN,
                         "a distributed symmetric matrix needs the full pattern, not a triangle");
-    options.form = MPS_FORM_GENERAL;
-    return mps_crs_create(graph->blocks[MPS_BORDER], members, &options, &made->blocks[MPS_BORDER]);
+    return MPS_SUCCESS;
+}
+
+/* Zeros, or else copies of the blocks of `source`. */
+static mps_status make_blocks(mps_mpi_crs *made, int64_t members, const mps_mpi_crs *source,
+                              mps_crs_options options) {
+    mps_mpi_graph *graph = made->graph;
+    if (is_halved(options.form) && !graph->is_square)
+        return MPS_FAIL(graph->link.context, MPS_ERROR_SHAPE,
+                        "a symmetric form needs as many rows as columns on every rank");
+    for (int block = 0; block < MPS_BLOCKS; block++) {
+        mps_crs **result = &made->blocks[block];
+        MPS_TRY(source ? mps_crs_convert(source->blocks[block], &options, result)
+                       : mps_crs_create(graph->blocks[block], members, &options, result));
+        if (is_halved(options.form)) {
+            MPS_TRY(check_full(graph, *result));
+            options.form = MPS_FORM_GENERAL;
+        }
+    }
+    return MPS_SUCCESS;
+}
+
+static mps_status create(mps_mpi_graph *graph, int64_t members, const mps_mpi_crs *source,
+                         const mps_crs_options *options, mps_mpi_crs **matrix) {
+    mps_mpi_crs *made = NULL;
+    mps_status status = open_matrix(graph, matrix, &made);
+    if (status == MPS_SUCCESS && source && !options)
+        status = MPS_FAIL(graph->link.context, MPS_ERROR_ARGUMENT, "options is NULL");
+    if (status == MPS_SUCCESS)
+        status = make_blocks(made, members, source, options ? *options : (mps_crs_options){0});
+    return finish_matrix(&graph->link, status, made, matrix);
 }
 
 mps_status mps_mpi_crs_create(mps_mpi_graph *graph, int64_t members, const mps_crs_options *options,
                               mps_mpi_crs **matrix) {
-    if (!graph)
-        return MPS_ERROR_ARGUMENT;
-    mps_mpi_crs *made = NULL;
-    mps_status status = open_matrix(graph, matrix, &made);
-    if (status == MPS_SUCCESS)
-        status = create_blocks(made, members, options ? *options : (mps_crs_options){0});
-    return finish_matrix(&graph->link, status, made, matrix);
+    return graph ? create(graph, members, NULL, options, matrix) : MPS_ERROR_ARGUMENT;
+}
+
+mps_status mps_mpi_crs_convert(const mps_mpi_crs *matrix, const mps_crs_options *options,
+                               mps_mpi_crs **converted) {
+    return matrix ? create(matrix->graph, 0, matrix, options, converted) : MPS_ERROR_ARGUMENT;
 }
 
 mps_status mps_mpi_crs_create_affine(const mps_mpi_crs *terms, const mps_view *coefficients,
@@ -73,7 +103,7 @@ mps_status mps_mpi_crs_set_coefficients(mps_mpi_crs *matrix, const mps_view *coe
     mps_status status = MPS_SUCCESS;
     for (int block = 0; block < MPS_BLOCKS && status == MPS_SUCCESS; block++)
         status = mps_crs_set_coefficients(matrix->blocks[block], coefficients);
-    return mps_mpi_agree(matrix->graph->link.context, matrix->graph->link.comm, status);
+    return mps_link_agree(&matrix->graph->link, status, NULL);
 }
 
 void mps_mpi_crs_destroy(mps_mpi_crs *matrix) {
@@ -112,9 +142,9 @@ mps_status mps_mpi_crs_set_values(mps_mpi_crs *matrix, const mps_view *values) {
     if (!matrix)
         return MPS_ERROR_ARGUMENT;
     const mps_link *link = &matrix->graph->link;
-    MPS_TRY(mps_mpi_agree(link->context, link->comm, check_values(matrix, values)));
+    MPS_TRY(mps_link_agree(link, check_values(matrix, values), NULL));
     mps_status status = MPS_SUCCESS;
     for (int block = 0; block < MPS_BLOCKS && status == MPS_SUCCESS; block++)
         status = mps_crs_set_values(matrix->blocks[block], values);
-    return mps_agree(link->context, link->comm, status, NULL);
+    return mps_link_agree(link, status, NULL);
 }

@@ -9,10 +9,22 @@ enum {
     TAG_REFUSAL
 };
 
+mps_status mps_link_check(const mps_link *link) {
+    if (link->is_open)
+        return MPS_FAIL(link->context, MPS_ERROR_ARGUMENT,
+                        "a collective call cannot come from a callback of a solve on its graph");
+    return mps_comm_check(link->context, link->comm);
+}
+
+mps_status mps_link_agree(const mps_link *link, mps_status status, const mps_terms *terms) {
+    MPS_TRY(mps_link_check(link));
+    return mps_agree(link->context, link->comm, status, terms);
+}
+
 mps_status mps_link_open(mps_link *link, mps_status status, const mps_terms *terms, int64_t count,
                          int64_t size) {
     mps_context *context = link->context;
-    MPS_TRY(mps_comm_check(context, link->comm));
+    MPS_TRY(mps_link_check(link));
     if (status == MPS_SUCCESS && count > INT_MAX / mps_max(size, 1))
         status = MPS_FAIL(context, MPS_ERROR_LIMIT,
                           "a message of %" PRId64 " x %" PRId64 " bytes is past the limit of 2 GiB",
@@ -20,7 +32,9 @@ mps_status mps_link_open(mps_link *link, mps_status status, const mps_terms *ter
     if (status == MPS_SUCCESS)
         status = mps_buffer_reserve(context, MPS_SPACE_HOST, count, size, &link->inbox);
     link->is_refused = false;
-    return mps_agree(context, link->comm, status, terms);
+    MPS_TRY(mps_agree(context, link->comm, status, terms));
+    link->is_open = true;
+    return MPS_SUCCESS;
 }
 
 static mps_status refuse_any_swap(mps_link *link) {
@@ -41,6 +55,7 @@ mps_status mps_link_close(mps_link *link, mps_status status) {
     mps_context *context = link->context;
     int any_failed = status != MPS_SUCCESS || link->is_refused, have_all_come = 0;
     MPI_Request meeting;
+    link->is_open = false;
     MPS_TRY_MPI(context, MPI_Iallreduce(MPI_IN_PLACE, &any_failed, 1, MPI_INT, MPI_MAX, link->comm,
                                         &meeting));
     while (!have_all_come) {

@@ -16,7 +16,7 @@ typedef struct mps_link {
     mps_context *context;
     MPI_Comm comm; /* the link's own */
     int rank, size;
-    bool is_refused;
+    bool is_open, is_refused;
     mps_buffer inbox;  /* on the host, for any one message */
     mps_buffer totals; /* pinned, for those of a GPU */
     mps_mpi_traffic traffic;
@@ -28,6 +28,13 @@ typedef struct mps_swap {
     void *received;
     int sent_bytes, received_bytes;
 } mps_swap;
+
+/* Not collective: fails unless a collective call can begin, with MPI running and the link closed.
+ */
+mps_status mps_link_check(const mps_link *link);
+
+/* mps_agree, after that check. */
+mps_status mps_link_agree(const mps_link *link, mps_status status, const mps_terms *terms);
 
 /* Agrees on `status` and the terms, and makes room for messages of up to `count` x `size` bytes.
  * Only a link that has opened may swap, and it must be closed. */

@@ -179,7 +179,7 @@ mps_status mps_mpi_solver_create(mps_mpi_crs *matrix, const mps_solver_options *
     const mps_mpi_schwarz parts = schwarz ? *schwarz : (mps_mpi_schwarz){0};
     if (solver)
         *solver = NULL;
-    MPS_TRY(mps_comm_check(link->context, link->comm));
+    MPS_TRY(mps_link_check(link));
     int is_watched = given.monitor.proceed != NULL;
     MPS_TRY_MPI(link->context,
                 MPI_Allreduce(MPI_IN_PLACE, &is_watched, 1, MPI_INT, MPI_MAX, link->comm));

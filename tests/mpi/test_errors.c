@@ -77,7 +77,13 @@ static mps_status fail_in_time(void *state, mps_op op, int64_t first, const mps_
                                const mps_vector *z) {
     (void)op, (void)first;
     int *calls_left = state;
-    return (*calls_left)-- == 0 ? MPS_ERROR_FILE : mps_vector_copy(context, r, z);
+    return (*calls_left)-- == 0 ? MPS_ERROR_CANCELLED : mps_vector_copy(context, r, z);
+}
+
+static mps_status multiply_within(void *matrix, mps_op op, int64_t first, const mps_vector *r,
+                                  const mps_vector *z) {
+    (void)op, (void)first;
+    return is_culprit() ? mps_mpi_crs_multiply(matrix, r, z) : mps_vector_copy(context, r, z);
 }
 
 static void a_failure_in_mid_iteration_ends_the_solve_everywhere(void) {
@@ -91,10 +97,15 @@ static void a_failure_in_mid_iteration_ends_the_solve_everywhere(void) {
     OK(mps_mpi_solver_create(system.matrix, &options, NULL, &solver));
     for (int culprit = 0; culprit < ranks; culprit++) {
         calls_left = rank == culprit ? 3 + culprit : -1;
-        check_common(mps_mpi_solver_solve(solver, &b, &x, NULL, NULL), MPS_ERROR_FILE,
+        check_common(mps_mpi_solver_solve(solver, &b, &x, NULL, NULL), MPS_ERROR_CANCELLED,
                      "callback failed");
     }
     OK(mps_mpi_solver_solve(solver, &b, &x, NULL, NULL));
+    mps_mpi_solver_destroy(solver);
+    const mps_solver_options nested = {.preconditioner = {multiply_within, system.matrix}};
+    OK(mps_mpi_solver_create(system.matrix, &nested, NULL, &solver));
+    check_common(mps_mpi_solver_solve(solver, &b, &x, NULL, NULL), MPS_ERROR_ARGUMENT,
+                 "cannot come from a callback");
     mps_mpi_solver_destroy(solver);
     mps_vector_destroy(&b);
     mps_vector_destroy(&x);
