@@ -43,8 +43,14 @@ if(MPS_BUILD_BENCHMARKS)
   add_subdirectory(bench)
 endif()
 
-# A wheel cannot hold symbolic links, so it gets the library itself under its plain name.
+# A wheel cannot hold symbolic links, so it gets the libraries themselves under their plain names.
 if(SKBUILD)
-  install(PROGRAMS $<TARGET_FILE:mpsparse> DESTINATION mpsparse RENAME libmpsparse.so
-          COMPONENT python)
+  add_custom_target(wheel_libraries)
+  foreach(library mpsparse mpsparse_mpi)
+    if(TARGET ${library})
+      add_dependencies(wheel_libraries ${library})
+      install(PROGRAMS $<TARGET_FILE:${library}> DESTINATION mpsparse RENAME lib${library}.so
+              COMPONENT python)
+    endif()
+  endforeach()
 endif()

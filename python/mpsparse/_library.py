@@ -23,6 +23,7 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
         _out,
         POINTER(abi.mps_message),
     ),
+    "mps_gpu_count": (c_int,),
     "mps_context_error": (c_char_p, _handle),
     "mps_context_get_info": (abi.mps_context_info, _handle),
     "mps_context_set_threads": (_status, _handle, c_int),
@@ -108,32 +109,25 @@ SIGNATURES: dict[str, tuple[Any, ...]] = {
 
 # These run from garbage collection, outside the context's lock. They keep the GIL, so that no other
 # thread can fork while one of them holds the mutex of the library's allocator.
-_FINALISERS = (
-    "mps_spgemm_destroy",
-    "mps_memory_free",
-    "mps_graph_destroy",
-    "mps_crs_destroy",
-    "mps_plan_destroy",
-    "mps_solver_destroy",
-)
+_FINALISERS = "_destroy", "_free"
 
 
-def _load() -> ctypes.CDLL:
-    bundled = os.path.join(os.path.dirname(__file__), "libmpsparse.so")
-    path = os.environ.get("MPS_LIBRARY") or bundled
-    try:
-        library = ctypes.CDLL(os.path.abspath(path), use_errno=True)
-        keeping_gil = ctypes.PyDLL(os.path.abspath(path))
-        for name, (result, *arguments) in SIGNATURES.items():
-            function = (keeping_gil if name in _FINALISERS else library)[name]
-            function.restype, function.argtypes = result, arguments
-            setattr(library, name, function)
-    except (OSError, AttributeError) as error:
-        raise ImportError(
-            f"cannot load libmpsparse: {error}. Install the package with `pip install .`, "
-            "or set MPS_LIBRARY to the libmpsparse.so of a build of the same source."
-        ) from error
+def load(path: str, signatures: dict[str, tuple[Any, ...]]) -> ctypes.CDLL:
+    library, keeping_gil = ctypes.CDLL(path, use_errno=True), ctypes.PyDLL(path)
+    for name, (result, *arguments) in signatures.items():
+        function = (keeping_gil if name.endswith(_FINALISERS) else library)[name]
+        function.restype, function.argtypes = result, arguments
+        setattr(library, name, function)
     return library
 
 
-lib = _load()
+PATH = os.path.abspath(
+    os.environ.get("MPS_LIBRARY") or os.path.join(os.path.dirname(__file__), "libmpsparse.so")
+)
+try:
+    lib = load(PATH, SIGNATURES)
+except (OSError, AttributeError) as error:
+    raise ImportError(
+        f"cannot load libmpsparse: {error}. Install the package with `pip install .`, "
+        "or set MPS_LIBRARY to the libmpsparse.so of a build of the same source."
+    ) from error

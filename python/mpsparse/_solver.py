@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from . import _abi as abi
 from ._amg import AmgSummary, summary_of
-from ._arrays import SCALAR_CODES, Array, DType, as_choice, as_chosen, on_host
+from ._arrays import SCALAR_CODES, Array, DType, as_choice
 from ._callbacks import Callbacks, LinearMap
 from ._context import Handle, context_for
 from ._crs import Crs
@@ -19,15 +19,11 @@ from ._matrix_free import MatrixFree
 from ._operands import Operands
 from ._operator import Operator
 from ._options import Tuning, solver_options
-from ._product import as_operand
+from ._request import OPS, REPORTED, solve_request, solved_type
 from ._result import SolveError, SolveResult, result_of
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
-
-_OPS = {"N": abi.MPS_OP_NONE, "T": abi.MPS_OP_TRANSPOSE, "H": abi.MPS_OP_ADJOINT}
-# Failures after which x and the report are complete.
-_REPORTED = (abi.MPS_ERROR_UNSOLVED, abi.MPS_ERROR_CANCELLED)
 
 
 class Solver:
@@ -136,22 +132,8 @@ class Solver:
             check: False returns the result even if systems failed, instead of raising SolveError.
             rows: positions or a mask. `x` then holds only these rows, and there can be no `x0`.
         """
-        rhs, guess = self._as_operands(b, x0)
-        members = max(self._A.shape[0], len(rhs), 1 if guess is None else len(guess))
-        mask = None if active is None else _as_mask(active, members)
-        options = abi.mps_solve_options(
-            op=self._op_for(trans),
-            has_guess=guess is not None,
-            active=None if mask is None else mask.ctypes.data,
-            keep_preconditioner=not refresh,
-        )
-        if rows is not None:
-            if guess is not None:
-                raise ValueError("x0 cannot be given with rows, since x would hold only those")
-            chosen = as_chosen("row", rows, self._A.shape[1])
-            options.rows, options.row_count = chosen.ctypes.data, len(chosen)
-        if guess is None and mask is not None:
-            guess = np.zeros((1,) * rhs.ndim, np.float32)
+        rhs, guess, members, options = solve_request(self._A.shape, b, x0, active, refresh, rows)
+        options.op = self._op_for(trans)
         with self._context.lock:
             if self._is_solving:
                 raise RuntimeError("a solver cannot be used from within its own callback")
@@ -195,19 +177,9 @@ class Solver:
             for _, handle in self._handles.values():
                 lib.mps_solver_rebuild_amg(handle)
 
-    def _as_operands(self, b: ArrayLike, x0: ArrayLike | None) -> tuple[Array, Array | None]:
-        members, rows, _ = self._A.shape
-        rhs = as_operand("b", b, members, rows)
-        if x0 is None:
-            return rhs, None
-        guess = as_operand("x0", x0, max(members, len(rhs)), rows)
-        if guess.shape[2:] != rhs.shape[2:]:
-            raise ValueError(f"x0 has shape {np.shape(x0)}, but b has shape {np.shape(b)}")
-        return rhs, guess
-
     def _op_for(self, trans: str) -> int:
         """What `trans` comes to on the stored matrix, of which A may be a view."""
-        op = as_choice("trans", trans, _OPS)
+        op = as_choice("trans", trans, OPS)
         if isinstance(self._A, MatrixFree) or self._A._op == abi.MPS_OP_NONE:
             return op
         return self._A._turned(transpose=trans != "N", conjugate=trans == "H")._op
@@ -216,9 +188,7 @@ class Solver:
         self, b: Array, guess: Array | None, members: int, options: abi.mps_solve_options
     ) -> tuple[SolveResult, int]:
         """The result, and how many systems failed."""
-        dtype = np.promote_types(self._A.dtype, b.dtype)
-        if guess is not None:
-            dtype = np.promote_types(dtype, guess.dtype)
+        dtype = solved_type(self._A.dtype, b, guess)
         conjugates = self._callbacks.conjugates = options.op == abi.MPS_OP_CONJUGATE
         if conjugates:  # conj(A) x = b is A conj(x) = conj(b)
             options.op = abi.MPS_OP_NONE
@@ -230,20 +200,11 @@ class Solver:
         x_vector = operands.write((members, rows, *b.shape[2:]), dtype, start=guess)
         report = abi.mps_solve_report()
         status = self._context.call(
-            lib.mps_solver_solve, handle, b_vector, x_vector, options, report, allowed=_REPORTED
+            lib.mps_solver_solve, handle, b_vector, x_vector, options, report, allowed=REPORTED
         )
         self._callbacks.finish(status != abi.MPS_ERROR_CANCELLED)
         x = operands.finish().conj() if conjugates else operands.finish()
         return result_of(x, report, status == abi.MPS_ERROR_CANCELLED), report.failed
-
-
-def _as_mask(active: ArrayLike, members: int) -> Array:
-    mask = on_host(active).copy()
-    if mask.dtype != bool:
-        raise TypeError(f"active is {mask.dtype}; expected a mask of booleans")
-    if mask.shape != (members,):
-        raise ValueError(f"active has shape {mask.shape}, but there are {members} members")
-    return mask
 
 
 def solve(

@@ -8,6 +8,11 @@ from hypothesis import HealthCheck, settings
 
 import mpsparse as mps
 
+# A snippet of the manual runs as a single rank, for which Open MPI would open the network.
+os.environ.update(
+    OMPI_MCA_ess_singleton_isolated="1", OMPI_MCA_pml="ob1", OMPI_MCA_btl="self,vader"
+)
+
 settings.register_profile(
     "repeatable",
     derandomize=True,

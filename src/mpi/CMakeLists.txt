@@ -20,6 +20,8 @@ target_link_libraries(mpsparse_mpi PUBLIC mpsparse MPI::MPI_C)
 target_link_options(mpsparse_mpi PRIVATE LINKER:--no-undefined)
 set_target_properties(mpsparse_mpi PROPERTIES
   C_VISIBILITY_PRESET hidden
+  INSTALL_RPATH_USE_LINK_PATH ON # for an MPI outside the system's folders
+  BUILD_WITH_INSTALL_RPATH ON
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib
   VERSION ${PROJECT_VERSION}
   SOVERSION 0)
