@@ -32,6 +32,16 @@ if(MPS_SUITESPARSE)
 endif()
 mps_add_example(diffusion_study KERNELS)
 
+if(MPS_MPI)
+  add_executable(example_mpi_study mpi_study.c)
+  target_link_libraries(example_mpi_study PRIVATE mpsparse_mpi)
+  mps_add_mpi_run(examples/mpi_study 2 cuda example_mpi_study)
+  add_test(NAME examples/mpi_study/any_ranks
+           COMMAND ${PROJECT_SOURCE_DIR}/tests/mpi/same_on_any_ranks $<TARGET_FILE:example_mpi_study>)
+  set_tests_properties(examples/mpi_study/any_ranks PROPERTIES
+    LABELS "host;mpi" TIMEOUT 120 ENVIRONMENT "${MPS_MPI_TEST_ENVIRONMENT}")
+endif()
+
 # The CVODE example is written for SUNDIALS 6 with its KLU solver.
 find_path(SUNDIALS_INCLUDE_DIR sunlinsol/sunlinsol_klu.h)
 find_library(CVODE_LIBRARY libsundials_cvode.so.6)

@@ -7,3 +7,7 @@ add_executable(client client.c)
 target_link_libraries(client PRIVATE mpsparse::mpsparse)
 add_executable(static client.c)
 target_link_libraries(static PRIVATE mpsparse::static)
+
+find_package(mpsparse 0.1 REQUIRED COMPONENTS mpi)
+add_executable(on_ranks on_ranks.c)
+target_link_libraries(on_ranks PRIVATE mpsparse::mpi)
