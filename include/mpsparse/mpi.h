@@ -120,7 +120,7 @@ typedef enum mps_mpi_coarse {
     MPS_COARSE_AUTO,     /* on several ranks, balanced for LU, ILU and multigrid; otherwise none */
     MPS_COARSE_NONE,     /* M^-1, the preconditioners of the ranks' own blocks */
     MPS_COARSE_ADDITIVE, /* Q + M^-1 */
-    MPS_COARSE_BALANCED  /* Q + (I - Q A) M^-1 (I - A Q), which takes two more products */
+    MPS_COARSE_BALANCED  /* Q + (I - Q A) M^-1 (I - A Q) */
 } mps_mpi_coarse;
 
 /* The zero value means the defaults. */

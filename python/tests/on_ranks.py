@@ -90,6 +90,43 @@ def solves_equal_scipys():
         assert len({each.tobytes() for each in COMM.allgather(result.residual)}) == 1
 
 
+def hard_members_keep_the_ranks_in_step(seeds):
+    """Members end at different times and in different ways, with faults on single ranks."""
+    pattern = diffusion(1)[0]
+    row_of = np.repeat(np.arange(N), np.diff(pattern.indptr))
+    mps.set_num_threads(1 + COMM.rank % 2)
+    for seed in seeds:
+        rng = np.random.default_rng(seed)
+        count, dtype = rng.choice([1, 3, 40, 70]), "dfD"[seed % 3]
+        shifts = rng.choice([0, 1, 100, -1.5], (count, 1)) * (row_of == pattern.indices)
+        values = (pattern.data + shifts).astype(dtype)
+        for member in rng.choice(count, count // 3):
+            values[member, row_of == rng.integers(N)] = rng.choice([0, np.nan])
+        members = [sp.csr_array((v, pattern.indices, pattern.indptr)) for v in values]
+        rows, b = random_share(rng, N), draw(rng, (count, N), dtype)
+        A = spread([pattern.astype(dtype)] * count, rows)
+        solver = mpi.Solver(
+            A,
+            rng.choice(["auto", "cg", "bicgstab", "gmres"]),
+            rng.choice(["auto", "none", "block_jacobi", "chebyshev", "ilu0", "lu", "amg"]),
+            maxiter=60,
+            coarse=rng.choice(["auto", "none", "additive", "balanced"]),
+            workspace_bytes=rng.choice([None, 1]),
+            progress=(lambda now: True) if seed % 4 == COMM.rank else None,
+        )
+        assert solver.solve(b[:, rows], check=False).status.size == count
+        A.set_values(parts(members, rows)[0])
+        result = solver.solve(b[:, rows], refresh=seed % 5 > 0, check=False)
+        assert len({each.tobytes() for each in COMM.allgather(result.status)}) == 1, seed
+        x = np.concatenate(COMM.allgather(result.x), axis=1)
+        for s in np.flatnonzero(result.converged):
+            residual = np.linalg.norm(b[s] - members[s] @ x[s].astype(complex))
+            assert residual <= (1e-2 if dtype == "f" else 2e-8) * np.linalg.norm(b[s]), seed
+        easy = (values == pattern.data + 100 * (row_of == pattern.indices)).all(axis=1)
+        assert result.converged[easy].all(), seed
+    mps.set_num_threads(1)
+
+
 def a_solver_follows_new_coefficients_and_takes_the_options_of_a_solve():
     terms, b = diffusion(2), np.ones(N)
     A = mpi.affine(spread(terms), [[1, 1], [1, 1]])
@@ -193,6 +230,7 @@ if sys.argv[2:]:
 else:
     products_equal_scipys()
     solves_equal_scipys()
+    hard_members_keep_the_ranks_in_step(range(12))
     a_solver_follows_new_coefficients_and_takes_the_options_of_a_solve()
     a_grid_gives_the_moments_of_all_members()
     an_error_on_one_rank_is_raised_on_all()

@@ -11,6 +11,7 @@ add_library(mpsparse_mpi SHARED
   link.c
   members.c
   product.c
+  schwarz.c
   solver.c
   split.c
 )

@@ -61,6 +61,18 @@ static mps_status create_ones(const mps_coarse *coarse, mps_pattern pattern, mps
     return status == MPS_SUCCESS ? mps_crs_set_values(*matrix, &ones) : status;
 }
 
+typedef struct factors {
+    const mps_crs *left, *right;
+} factors;
+
+static factors factors_of(const mps_coarse *coarse, int block, int product) {
+    const mps_coarse_term *term = &coarse->terms[block];
+    const mps_crs *a = coarse->fine->blocks[block];
+    if (product == MPS_ZA)
+        return (factors){term->restriction, a};
+    return (factors){product == MPS_AZ ? a : term->products[MPS_ZA], term->prolongation};
+}
+
 static mps_status plan_term(mps_coarse *coarse, int block, const draft *lists) {
     mps_coarse_term *term = &coarse->terms[block];
     const mps_crs_info info = mps_crs_get_info(coarse->fine->blocks[block]);
@@ -77,14 +89,18 @@ static mps_status plan_term(mps_coarse *coarse, int block, const draft *lists) {
                                .column_indices = is_own ? lists->own : lists->ghosts};
     MPS_TRY(create_ones(coarse, left, &term->restriction));
     MPS_TRY(create_ones(coarse, right, &term->prolongation));
-    MPS_TRY(mps_spgemm_create_triple(mps_crs_get_info(term->restriction).graph, info.graph,
-                                     mps_crs_get_info(term->prolongation).graph, &term->plan));
-    return mps_crs_create(mps_spgemm_graph(term->plan), info.members,
-                          &(mps_crs_options){.dtype = info.dtype}, &term->product);
+    for (int k = 0; k < MPS_COARSE_PRODUCTS; k++) {
+        const factors of = factors_of(coarse, block, k);
+        MPS_TRY(mps_spgemm_create(mps_crs_get_info(of.left).graph, mps_crs_get_info(of.right).graph,
+                                  &term->plans[k]));
+        MPS_TRY(mps_crs_create(mps_spgemm_graph(term->plans[k]), info.members,
+                               &(mps_crs_options){.dtype = info.dtype}, &term->products[k]));
+    }
+    return MPS_SUCCESS;
 }
 
 static mps_csr pattern_of(const mps_coarse *coarse, int block) {
-    return mps_graph_get_csr(mps_spgemm_graph(coarse->terms[block].plan), MPS_SPACE_HOST);
+    return mps_graph_get_csr(mps_spgemm_graph(coarse->terms[block].plans[MPS_ZAZ]), MPS_SPACE_HOST);
 }
 
 static mps_status plan_terms(mps_coarse *coarse, const draft *lists) {
@@ -193,15 +209,15 @@ void mps_coarse_destroy(mps_coarse *coarse) {
     for (mps_coarse_term *term = coarse->terms; term < coarse->terms + MPS_BLOCKS; term++) {
         mps_crs_destroy(term->restriction);
         mps_crs_destroy(term->prolongation);
-        mps_crs_destroy(term->product);
-        mps_spgemm_destroy(term->plan);
+        for (int k = 0; k < MPS_COARSE_PRODUCTS; k++) {
+            mps_crs_destroy(term->products[k]);
+            mps_spgemm_destroy(term->plans[k]);
+        }
     }
     mps_inverse_destroy(&coarse->inverse);
     mps_crs_destroy(coarse->matrix);
     mps_memory_free(context, coarse->counts);
     mps_memory_free(context, coarse->values.data);
-    mps_memory_free(context, coarse->vectors[0].data);
-    mps_memory_free(context, coarse->vectors[1].data);
 }
 
 static mps_status compute_terms(const mps_coarse *coarse, const mps_view *all) {
@@ -209,10 +225,11 @@ static mps_status compute_terms(const mps_coarse *coarse, const mps_view *all) {
     for (int block = 0; block < MPS_BLOCKS; block++) {
         const mps_coarse_term *term = &coarse->terms[block];
         const mps_view part = mps_view_part(all, 0, first, pattern_of(coarse, block).entries);
-        MPS_TRY(mps_spgemm_compute_triple(term->plan, term->restriction,
-                                          coarse->fine->blocks[block], term->prolongation,
-                                          term->product));
-        MPS_TRY(mps_crs_get_members(term->product, 0, &part));
+        for (int k = 0; k < MPS_COARSE_PRODUCTS; k++) {
+            const factors of = factors_of(coarse, block, k);
+            MPS_TRY(mps_spgemm_compute(term->plans[k], of.left, of.right, term->products[k]));
+        }
+        MPS_TRY(mps_crs_get_members(term->products[MPS_ZAZ], 0, &part));
         first += part.extent[0];
     }
     return MPS_SUCCESS;
@@ -226,21 +243,4 @@ mps_status mps_coarse_refresh(mps_coarse *coarse) {
     MPS_TRY(mps_agree(link->context, link->comm, compute_terms(coarse, &all), NULL));
     MPS_TRY(gather_entries(coarse, all.data, fine->members * (int64_t)mps_dtype_size(fine->dtype)));
     return mps_agree(link->context, link->comm, mps_crs_set_values(coarse->matrix, &all), NULL);
-}
-
-mps_status mps_coarse_correct(mps_coarse *coarse, mps_op op, int64_t first, const mps_vector *r,
-                              double keep, const mps_vector *z) {
-    mps_link *link = &coarse->fine->graph->link;
-    mps_context *context = link->context;
-    const mps_coarse_term *own = &coarse->terms[MPS_OWN];
-    mps_vector sides[2];
-    for (int k = 0; k < 2; k++)
-        MPS_TRY(mps_buffer_vector(context, mps_space_of(context), r->view.dtype, coarse->rows,
-                                  r->view.extent, &coarse->vectors[k], &sides[k]));
-    MPS_TRY(mps_crs_multiply(own->restriction, r, &sides[0]));
-    MPS_TRY(mps_link_all_reduce(link, context, r->view.dtype, sides[0].view.data,
-                                mps_view_count(&sides[0].view), 0));
-    MPS_TRY(mps_inverse_apply(&coarse->inverse, op, first, false, &sides[0], &sides[1]));
-    return mps_crs_apply(own->prolongation, MPS_OP_NONE, mps_real(1), &sides[1], mps_real(keep), z,
-                         NULL);
 }

@@ -53,6 +53,9 @@ struct mps_mpi_crs {
     mps_dtype dtype;
     int64_t members;
     mps_crs *blocks[MPS_BLOCKS];
+    /* For A Z and Z^T A, whose columns or rows are the coarse ones in both blocks. A product then
+     * takes the whole of a coarse vector, or gives this rank's terms of one. */
+    bool has_coarse_rows, has_coarse_columns;
 };
 
 /* Not collective: checks the pattern, and makes the blocks, the ghosts and the border. */

@@ -1,6 +1,7 @@
 /* The inverse of a rank's block or of the coarse matrix, through a solver of the core. */
 #include "mpi/schwarz.h"
 #include <mpsparse/blas.h>
+#include <mpsparse/newton.h>
 
 mps_status mps_inverse_create(mps_crs *matrix, const mps_solver_options *options,
                               mps_inverse *inverse) {
@@ -26,7 +27,10 @@ void mps_inverse_destroy(mps_inverse *inverse) {
 /* A member that fails here gets NaN, which the next all-reduce takes to every rank. */
 static mps_status solve(const mps_inverse *inverse, mps_solve_options how, const mps_vector *r,
                         const mps_vector *z) {
-    const mps_status status = mps_solver_solve(inverse->solver, r, z, &how, NULL);
+    /* The Krylov method judges the answer, so factors that have passed once need no more checks. */
+    const bool is_plain = how.op == MPS_OP_NONE && !how.active && !how.keep_preconditioner;
+    const mps_status status = is_plain ? mps_solver_correct(inverse->solver, r, z)
+                                       : mps_solver_solve(inverse->solver, r, z, &how, NULL);
     return status == MPS_ERROR_UNSOLVED ? MPS_SUCCESS : status;
 }
 

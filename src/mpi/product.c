@@ -5,56 +5,87 @@ static bool is_turned(mps_op op) {
     return op == MPS_OP_TRANSPOSE || op == MPS_OP_ADJOINT;
 }
 
-static mps_status multiply_block(const mps_mpi_crs *matrix, int block, mps_mpi_product product,
+/* The rows of a vector that the border block reads or writes. */
+typedef enum side {
+    BORDER_ROWS, /* some of this rank's */
+    GHOSTS,      /* other ranks' */
+    ALL_ROWS     /* of a coarse vector */
+} side;
+
+typedef struct job {
+    const mps_mpi_crs *matrix;
+    mps_mpi_product product;
+    const mps_vector *x, *y;
+    mps_vector ends[MPS_ENDS];
+} job;
+
+static mps_status multiply_block(const job *work, int block, mps_coefficient beta,
                                  const mps_vector *x, const mps_vector *y) {
-    const mps_crs *values = matrix->blocks[block];
-    if (product.takes_moduli)
-        return mps_crs_multiply_moduli(values, product.op, product.first, product.join, x, y);
-    return mps_crs_apply_members(values, product.op, product.first, product.alpha, x,
-                                 block == MPS_OWN ? product.beta : mps_real(0), y);
+    const mps_crs *values = work->matrix->blocks[block];
+    const mps_mpi_product *how = &work->product;
+    if (how->takes_moduli)
+        return mps_crs_multiply_moduli(values, how->op, how->first, how->join, x, y);
+    return mps_crs_apply_members(values, how->op, how->first, how->alpha, x, beta, y);
 }
 
-static mps_status take_border(mps_mpi_graph *graph, const mps_vector *like, mps_vector *border) {
-    return mps_buffer_vector(graph->link.context, mps_space_of(graph->link.context),
-                             like->view.dtype, graph->info.border_rows, like->view.extent,
-                             &graph->border_rows, border);
+static mps_status multiply_own(const job *work) {
+    return multiply_block(work, MPS_OWN, work->product.beta, work->x, work->y);
 }
 
-/* Rows of x come to the ranks that need them. */
-static mps_status run_forward(const mps_mpi_crs *matrix, mps_mpi_product product,
-                              const mps_vector *x, const mps_vector *y) {
-    mps_mpi_graph *graph = matrix->graph;
-    mps_vector ends[MPS_ENDS], border;
-    MPS_TRY(mps_halo_take(graph, x, ends));
-    MPS_TRY(take_border(graph, y, &border));
-    MPS_TRY(mps_row_map_gather(graph->halo.export_map, x, &ends[MPS_EXPORTS]));
-    MPS_TRY(mps_halo_start(graph, MPS_EXPORTS, ends));
-    MPS_TRY(
-        mps_halo_finish(graph, MPS_EXPORTS, ends, multiply_block(matrix, MPS_OWN, product, x, y)));
-    MPS_TRY(multiply_block(matrix, MPS_BORDER, product, &ends[MPS_GHOSTS], &border));
-    return mps_row_map_scatter(graph->border_map, product.join, &border, y);
+static mps_status multiply_own_in_exchange(const job *work, mps_end from) {
+    mps_mpi_graph *graph = work->matrix->graph;
+    MPS_TRY(mps_halo_start(graph, from, work->ends));
+    return mps_halo_finish(graph, from, work->ends, multiply_own(work));
 }
 
-/* Terms of y go to the ranks that hold them, which add them in the order of the senders. */
-static mps_status run_backward(const mps_mpi_crs *matrix, mps_mpi_product product,
-                               const mps_vector *x, const mps_vector *y) {
-    mps_mpi_graph *graph = matrix->graph;
-    mps_vector ends[MPS_ENDS], border;
-    MPS_TRY(mps_halo_take(graph, y, ends));
-    MPS_TRY(take_border(graph, x, &border));
-    MPS_TRY(mps_row_map_gather(graph->border_map, x, &border));
-    MPS_TRY(multiply_block(matrix, MPS_BORDER, product, &border, &ends[MPS_GHOSTS]));
-    MPS_TRY(mps_halo_start(graph, MPS_GHOSTS, ends));
-    MPS_TRY(
-        mps_halo_finish(graph, MPS_GHOSTS, ends, multiply_block(matrix, MPS_OWN, product, x, y)));
-    return mps_row_map_scatter(graph->halo.export_map, product.join, &ends[MPS_EXPORTS], y);
+/* Room for those rows of x or y. */
+static mps_status take_side(job *work, side rows, const mps_vector *whole, mps_vector *part) {
+    mps_mpi_graph *graph = work->matrix->graph;
+    *part = *whole;
+    if (rows == BORDER_ROWS)
+        return mps_buffer_vector(graph->link.context, mps_space_of(graph->link.context),
+                                 whole->view.dtype, graph->info.border_rows, whole->view.extent,
+                                 &graph->border_rows, part);
+    if (rows == GHOSTS) {
+        MPS_TRY(mps_halo_take(graph, whole, work->ends));
+        *part = work->ends[MPS_GHOSTS];
+    }
+    return MPS_SUCCESS;
+}
+
+/* Either rows of x come to the ranks that need them, or terms of y go to the ranks that hold them,
+ * which add them in the order of the senders. */
+static mps_status run(job *work, side from, side to) {
+    mps_mpi_graph *graph = work->matrix->graph;
+    mps_vector in, out, *exports = &work->ends[MPS_EXPORTS];
+    MPS_TRY(take_side(work, from, work->x, &in));
+    MPS_TRY(take_side(work, to, work->y, &out));
+    if (from == BORDER_ROWS)
+        MPS_TRY(mps_row_map_gather(graph->border_map, work->x, &in));
+    if (from == GHOSTS) {
+        MPS_TRY(mps_row_map_gather(graph->halo.export_map, work->x, exports));
+        MPS_TRY(multiply_own_in_exchange(work, MPS_EXPORTS));
+    } else if (to != GHOSTS) {
+        MPS_TRY(multiply_own(work));
+    }
+    MPS_TRY(multiply_block(work, MPS_BORDER, mps_real(to == ALL_ROWS), &in, &out));
+    if (to == GHOSTS) {
+        MPS_TRY(multiply_own_in_exchange(work, MPS_GHOSTS));
+        return mps_row_map_scatter(graph->halo.export_map, work->product.join, exports, work->y);
+    }
+    return to == BORDER_ROWS
+               ? mps_row_map_scatter(graph->border_map, work->product.join, &out, work->y)
+               : MPS_SUCCESS;
 }
 
 mps_status mps_mpi_product_run(const mps_mpi_crs *matrix, mps_mpi_product product,
                                const mps_vector *x, const mps_vector *y) {
+    job work = {.matrix = matrix, .product = product, .x = x, .y = y};
     if (matrix->graph->halo.neighbours == 0)
-        return multiply_block(matrix, MPS_OWN, product, x, y);
-    return (is_turned(product.op) ? run_backward : run_forward)(matrix, product, x, y);
+        return multiply_own(&work);
+    const side rows = matrix->has_coarse_rows ? ALL_ROWS : BORDER_ROWS;
+    const side columns = matrix->has_coarse_columns ? ALL_ROWS : GHOSTS;
+    return is_turned(product.op) ? run(&work, rows, columns) : run(&work, columns, rows);
 }
 
 static mps_status check_product(const mps_mpi_crs *matrix, mps_op op, const mps_vector *x,

@@ -27,19 +27,28 @@ void mps_inverse_destroy(mps_inverse *inverse);
 mps_status mps_aggregate_rows(mps_context *context, const mps_csr *csr, int count,
                               int32_t *aggregates);
 
-/* What one block adds to Z^T A Z: the product of `restriction`, the block and `prolongation`. */
+/* The sparse products, in the order in which they are computed. */
+enum {
+    MPS_AZ,
+    MPS_ZA,
+    MPS_ZAZ,
+    MPS_COARSE_PRODUCTS
+};
+
+/* What one block of A adds to each of them. */
 typedef struct mps_coarse_term {
-    mps_crs *restriction, *prolongation, *product;
-    mps_spgemm *plan;
+    mps_crs *restriction, *prolongation; /* Z^T on the block's rows, and Z on its columns */
+    mps_crs *products[MPS_COARSE_PRODUCTS];
+    mps_spgemm *plans[MPS_COARSE_PRODUCTS];
 } mps_coarse_term;
 
 typedef struct mps_coarse {
     const mps_mpi_crs *fine;
     int64_t rows;
     mps_coarse_term terms[MPS_BLOCKS];
-    int *counts, *firsts; /* of each rank's entries of those terms, among all */
+    int *counts, *firsts; /* of each rank's entries of Z^T A Z, among all */
     int64_t inputs;
-    mps_buffer values, vectors[2];
+    mps_buffer values;
     mps_crs *matrix;
     mps_inverse inverse;
 } mps_coarse;
@@ -47,10 +56,20 @@ typedef struct mps_coarse {
 /* Both are collective, outside an open link. Destroy even after a failure. */
 mps_status mps_coarse_create(const mps_mpi_crs *fine, int aggregates, mps_coarse *coarse);
 mps_status mps_coarse_refresh(mps_coarse *coarse);
-
-/* z += op(Q) r, or z = op(Q) r if `keep` is 0, in an open link and with one all-reduce. */
-mps_status mps_coarse_correct(mps_coarse *coarse, mps_op op, int64_t first, const mps_vector *r,
-                              double keep, const mps_vector *z);
 void mps_coarse_destroy(mps_coarse *coarse);
+
+/* The whole preconditioner. */
+typedef struct mps_schwarz {
+    mps_inverse block;
+    mps_mpi_coarse correction; /* never AUTO */
+    mps_coarse coarse;
+    bool keeps; /* the block's preconditioner of older values */
+    mps_buffer scratch[4];
+} mps_schwarz;
+
+/* An mps_linear_map on an mps_schwarz, in an open link. */
+mps_status mps_schwarz_apply(void *schwarz, mps_op op, int64_t first, const mps_vector *r,
+                             const mps_vector *z);
+void mps_schwarz_destroy(mps_context *context, mps_schwarz *schwarz);
 
 #endif

@@ -1,6 +1,5 @@
 /* The core's solver on a distributed matrix: its callbacks, and what the ranks agree on. */
 #include "mpi/schwarz.h"
-#include <mpsparse/blas.h>
 #include <string.h>
 
 struct mps_mpi_solver {
@@ -11,13 +10,10 @@ struct mps_mpi_solver {
     double monitored_at;
 
     /* The rest is for a preconditioner that the core does not apply by itself. */
-    mps_inverse block;
+    mps_schwarz schwarz;
     mps_precond precond;
-    mps_mpi_coarse correction;
-    mps_coarse coarse;
-    bool keeps, is_refreshed;
+    bool is_refreshed;
     uint64_t version; /* of the values in the coarse matrix */
-    mps_buffer vectors[2];
 };
 
 static mps_status multiply(void *state, mps_op op, int64_t first, const mps_vector *x,
@@ -37,37 +33,6 @@ static mps_status find_largest(void *state, mps_op op, int64_t first, const mps_
     const mps_mpi_product product = {
         .op = op, .first = first, .takes_moduli = true, .join = MPS_JOIN_MAX};
     return mps_mpi_product_run(state, product, x, y);
-}
-
-/* Three corrections in turn, each for the residual of those before: coarse, block, coarse. */
-static mps_status balance(mps_mpi_solver *solver, mps_op op, int64_t first, const mps_vector *r,
-                          const mps_vector *z) {
-    mps_context *context = solver->link->context;
-    const mps_mpi_product subtract = {
-        .op = op, .first = first, .alpha = mps_real(-1), .beta = mps_real(1)};
-    mps_vector taken[2], *left = &taken[0], *step = &taken[1];
-    for (int k = 0; k < 2; k++)
-        MPS_TRY(mps_buffer_vector(context, mps_space_of(context), r->view.dtype,
-                                  r->view.extent[MPS_ROWS], r->view.extent, &solver->vectors[k],
-                                  &taken[k]));
-    MPS_TRY(mps_coarse_correct(&solver->coarse, op, first, r, 0, z));
-    MPS_TRY(mps_vector_copy(context, r, left));
-    MPS_TRY(mps_mpi_product_run(solver->matrix, subtract, z, left));
-    MPS_TRY(mps_inverse_apply(&solver->block, op, first, solver->keeps, left, step));
-    MPS_TRY(mps_mpi_product_run(solver->matrix, subtract, step, left));
-    MPS_TRY(mps_vector_axpby(context, mps_real(1), step, mps_real(1), z));
-    return mps_coarse_correct(&solver->coarse, op, first, left, 1, z);
-}
-
-static mps_status precondition(void *state, mps_op op, int64_t first, const mps_vector *r,
-                               const mps_vector *z) {
-    mps_mpi_solver *solver = state;
-    if (solver->correction == MPS_COARSE_BALANCED)
-        return balance(solver, op, first, r, z);
-    MPS_TRY(mps_inverse_apply(&solver->block, op, first, solver->keeps, r, z));
-    return solver->correction == MPS_COARSE_ADDITIVE
-               ? mps_coarse_correct(&solver->coarse, op, first, r, 1, z)
-               : MPS_SUCCESS;
 }
 
 /* Ranks' clocks differ, so the core calls this at every look, and each rank keeps its own interval.
@@ -118,13 +83,13 @@ static bool is_pointwise(mps_precond precond) {
 /* Takes the preconditioner out of the options, unless the core can apply it to the block. */
 static mps_status create_block(mps_mpi_solver *solver, mps_mpi_schwarz schwarz,
                                mps_solver_options *options) {
-    solver->correction = schwarz.coarse;
+    solver->schwarz.correction = schwarz.coarse;
     if (schwarz.coarse == MPS_COARSE_AUTO)
-        solver->correction =
+        solver->schwarz.correction =
             solver->link->size > 1 && (schwarz.factors_blocks || !is_pointwise(options->precond))
                 ? MPS_COARSE_BALANCED
                 : MPS_COARSE_NONE;
-    if (solver->correction == MPS_COARSE_NONE && !schwarz.factors_blocks)
+    if (solver->schwarz.correction == MPS_COARSE_NONE && !schwarz.factors_blocks)
         return MPS_SUCCESS;
     mps_solver_options own = *options;
     own.method = MPS_METHOD_GMRES;
@@ -132,9 +97,9 @@ static mps_status create_block(mps_mpi_solver *solver, mps_mpi_schwarz schwarz,
         own.precond = own.preconditioner.apply ? MPS_PRECOND_CALLBACK : MPS_PRECOND_JACOBI;
     solver->precond = schwarz.factors_blocks ? MPS_PRECOND_CALLBACK : own.precond;
     options->precond = MPS_PRECOND_CALLBACK;
-    options->preconditioner = (mps_linear_map){precondition, solver};
+    options->preconditioner = (mps_linear_map){mps_schwarz_apply, &solver->schwarz};
     return mps_inverse_create(solver->matrix->blocks[MPS_OWN], schwarz.factors_blocks ? NULL : &own,
-                              &solver->block);
+                              &solver->schwarz.block);
 }
 
 static mps_status create_parts(mps_mpi_crs *matrix, mps_solver_options options,
@@ -198,8 +163,8 @@ mps_status mps_mpi_solver_create(mps_mpi_crs *matrix, const mps_solver_options *
     mps_status status = solver ? create_parts(matrix, given, parts, is_watched, &made)
                                : MPS_FAIL(link->context, MPS_ERROR_ARGUMENT, "solver is NULL");
     status = mps_agree(link->context, link->comm, status, &terms);
-    if (status == MPS_SUCCESS && made->correction != MPS_COARSE_NONE)
-        status = mps_coarse_create(matrix, parts.aggregates, &made->coarse);
+    if (status == MPS_SUCCESS && made->schwarz.correction != MPS_COARSE_NONE)
+        status = mps_coarse_create(matrix, parts.aggregates, &made->schwarz.coarse);
     if (status == MPS_SUCCESS)
         *solver = made;
     else
@@ -213,10 +178,7 @@ void mps_mpi_solver_destroy(mps_mpi_solver *solver) {
     mps_mpi_crs *matrix = solver->matrix;
     mps_context *context = solver->link->context;
     mps_solver_destroy(solver->krylov);
-    mps_inverse_destroy(&solver->block);
-    mps_coarse_destroy(&solver->coarse);
-    mps_memory_free(context, solver->vectors[0].data);
-    mps_memory_free(context, solver->vectors[1].data);
+    mps_schwarz_destroy(context, &solver->schwarz);
     mps_memory_free(context, solver);
     mps_mpi_crs_destroy(matrix);
 }
@@ -225,12 +187,12 @@ static mps_status refresh_coarse(mps_mpi_solver *solver) {
     mps_crs *const *blocks = solver->matrix->blocks;
     const uint64_t version =
         mps_crs_get_info(blocks[MPS_OWN]).version + mps_crs_get_info(blocks[MPS_BORDER]).version;
-    int is_due = !solver->is_refreshed || (version != solver->version && !solver->keeps);
+    int is_due = !solver->is_refreshed || (version != solver->version && !solver->schwarz.keeps);
     MPS_TRY_MPI(solver->link->context,
                 MPI_Allreduce(MPI_IN_PLACE, &is_due, 1, MPI_INT, MPI_MAX, solver->link->comm));
     if (!is_due)
         return MPS_SUCCESS;
-    const mps_status status = mps_coarse_refresh(&solver->coarse);
+    const mps_status status = mps_coarse_refresh(&solver->schwarz.coarse);
     solver->is_refreshed = status == MPS_SUCCESS;
     solver->version = version;
     return status;
@@ -264,8 +226,8 @@ static mps_status open_solve(mps_mpi_solver *solver, const mps_vector *b, const 
                               {"keep_preconditioner", how.keep_preconditioner},
                               {"the columns of x", seen.view.extent[MPS_COLUMNS]},
                               {"the members of x", members}}};
-    const int64_t rows =
-        mps_max(mps_max(matrix->graph->halo.longest_run, solver->coarse.rows), MPS_MAX_JOINED);
+    const int64_t rows = mps_max(
+        mps_max(matrix->graph->halo.longest_run, solver->schwarz.coarse.rows), MPS_MAX_JOINED);
     const int64_t systems = mps_max(mps_systems_in(&seen), matrix->members);
     return mps_link_open(solver->link, status, &terms, rows,
                          systems * (int64_t)mps_dtype_size(matrix->dtype));
@@ -279,15 +241,15 @@ mps_status mps_mpi_solver_solve(mps_mpi_solver *solver, const mps_vector *b, con
         return MPS_ERROR_ARGUMENT;
     const mps_solve_options how = options ? *options : (mps_solve_options){0};
     MPS_TRY(open_solve(solver, b, x, how));
-    solver->keeps = how.keep_preconditioner;
+    solver->schwarz.keeps = how.keep_preconditioner;
     solver->monitored_at = MPI_Wtime();
     mps_solve_report result = {0};
-    mps_status status = solver->coarse.fine ? refresh_coarse(solver) : MPS_SUCCESS;
+    mps_status status = solver->schwarz.coarse.fine ? refresh_coarse(solver) : MPS_SUCCESS;
     if (status == MPS_SUCCESS)
         status = mps_solver_solve(solver->krylov, b, x, &how, &result);
     /* A solve that ends with a report ends alike on all ranks. */
     MPS_TRY(mps_link_close(solver->link, result.status ? MPS_SUCCESS : status));
-    if (solver->block.solver)
+    if (solver->schwarz.block.solver)
         result.precond = solver->precond;
     if (report)
         *report = result;

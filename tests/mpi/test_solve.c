@@ -110,6 +110,35 @@ static void the_coarse_correction_saves_iterations(void) {
     CHECK(check_solve(spec, run, by_lu) < one_level);
 }
 
+/* A constant is in the span of Z, so the balanced correction finds it at once. And on a Hermitian
+ * matrix the adjoint solve, which swaps the roles of A Z and Z^T A, takes the same steps. */
+static void the_coarse_correction_is_a_projection_for_every_op(void) {
+    use_one_thread();
+    trial run = {
+        {MPS_METHOD_GMRES, MPS_PRECOND_JACOBI}, {.coarse = MPS_COARSE_BALANCED}, {0}, 1, 2};
+    system_spec spec = {DRIFT, 240, 12, 2, MPS_COMPLEX128, .how = UNEVEN};
+    shared_system system = open_system(spec);
+    mps_vector b = random_vector(spec.dtype, system.rows.count, 1, 2, 1);
+    mps_mpi_solver *solver = NULL;
+    mps_solve_report report;
+    OK(mps_mpi_solver_create(system.matrix, &run.options, &run.schwarz, &solver));
+    for (mps_op op = MPS_OP_NONE; op <= MPS_OP_ADJOINT; op++) {
+        OK(mps_vector_fill(context, mps_real(1), &b));
+        OK(mps_mpi_crs_apply(system.matrix, op, mps_real(1), &b, mps_real(0), &b));
+        OK(mps_mpi_solver_solve(solver, &b, &b, &(mps_solve_options){.op = op}, &report));
+        CHECK(report.iterations[0] == 1 && report.iterations[1] == 1);
+    }
+    mps_vector_destroy(&b);
+    mps_mpi_solver_destroy(solver);
+    close_system(&system);
+
+    spec.kind = DIFFUSION;
+    run.options.method = MPS_METHOD_CG;
+    const int plain = check_solve(spec, run, by_lu);
+    run.how.op = MPS_OP_ADJOINT;
+    CHECK(check_solve(spec, run, by_lu) == plain);
+}
+
 static void new_values_are_noticed_and_repeats_allocate_nothing(void) {
     use_one_thread();
     shared_system system = open_system((system_spec){DIFFUSION, 48, 6, 3});
@@ -211,9 +240,12 @@ static bool stop_early(void *state, const mps_progress *progress) {
 static void one_rank_can_cancel_for_all(void) {
     use_one_thread();
     shared_system system = open_system((system_spec){DIFFUSION, 144, 12, 2});
-    const mps_solver_options options = {.monitor.proceed = rank == ranks - 1 ? stop_early : NULL};
+    mps_solver_options options = {.monitor.proceed = rank == ranks - 1 ? stop_early : NULL};
     mps_mpi_solver *solver = NULL;
     FAILS(solve_random(&system, options, &solver, NULL), MPS_ERROR_CANCELLED, "cancelled");
+    mps_mpi_solver_destroy(solver);
+    options.monitor.interval = 1e6;
+    OK(solve_random(&system, options, &solver, NULL));
     mps_mpi_solver_destroy(solver);
     close_system(&system);
 }
@@ -222,6 +254,7 @@ const test_case test_cases[] = {TEST_CASE(pointwise_solves_take_the_serial_steps
                                 TEST_CASE(schwarz_solves_equal_serial_lu),
                                 TEST_CASE(groups_and_masks_of_members_are_alike_on_all_ranks),
                                 TEST_CASE(the_coarse_correction_saves_iterations),
+                                TEST_CASE(the_coarse_correction_is_a_projection_for_every_op),
                                 TEST_CASE(new_values_are_noticed_and_repeats_allocate_nothing),
                                 TEST_CASE(cg_joins_all_members_twice_an_iteration),
                                 TEST_CASE(a_member_that_is_bad_on_one_rank_fails_alone_on_all),
