@@ -9,6 +9,7 @@
 typedef struct mps_entries {
     mps_values values;
     mps_rows rows;
+    int64_t count;
     bool is_shared; /* every lane has member 0 */
     bool conjugates;
 } mps_entries;

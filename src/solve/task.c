@@ -59,6 +59,7 @@ mps_status mps_solver_rows(mps_solver *solver, mps_op op, mps_rows *rows) {
 mps_status mps_task_entries(const mps_task *task, mps_entries *entries) {
     mps_solver *solver = task->solver;
     entries->values = mps_crs_part(solver->matrix, task->first, mps_task_members(task)).values;
+    entries->count = solver->matrix->graph->host.entries;
     entries->is_shared = solver->members == 1;
     entries->conjugates = task->op == MPS_OP_ADJOINT;
     return mps_solver_rows(solver, task->op, &entries->rows);

@@ -120,7 +120,10 @@ KERNEL_INLINE row_sums walk_row(const mps_judge_job *job, step_at at) {
     }
     for (; item < end; item++) {
         const int64_t entry = entry_of_item(rows, item);
-        pack_prefetch(plain.first, (item + JUDGE_AHEAD) * plain.stride);
+        if (plain.first)
+            pack_prefetch(plain.first, (item + JUDGE_AHEAD) * plain.stride);
+        else if (!job->a.is_shared)
+            entry_prefetch(&job->a.values, job->a.count, item + JUDGE_AHEAD, at.member);
         row_sums_add(&sums,
                      plain.first ? pack_load(plain.first + entry * plain.stride, at.count)
                                  : operator_entry(&job->a, entry, at.member, at.count),

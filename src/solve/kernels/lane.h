@@ -76,6 +76,15 @@ KERNEL_INLINE int64_t entry_of_item(const mps_rows *rows, int64_t item) {
     return rows->entries ? rows->entries[item] : item;
 }
 
+/* Starts fetching an entry that may lie past the last of `entries`. A walk along rows for one pack
+ * of members is a pattern that no hardware prefetcher sees. */
+KERNEL_INLINE void entry_prefetch(const mps_values *values, int64_t entries, int64_t entry,
+                                  int64_t member) {
+    if (!values->terms && entry < entries)
+        slot_prefetch(values, values->slot_of ? mps_slot_in(values->slot_of[entry]) : entry,
+                      member);
+}
+
 /* A pack's values, where they are stored in full in one tile and entry e is at first[e * stride].
  * `first` is NULL if they need operator_entry. */
 typedef struct plain_values {

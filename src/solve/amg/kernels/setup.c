@@ -1,7 +1,7 @@
 /* The numbers of a multigrid level: its scaling, the weights of its couplings, its prolongator. */
-#include "crs/accessor.h"
 #include "solve/amg/kernels/amg.h"
 #include "solve/amg/kernels/inner.h"
+#include "solve/kernels/lane.h"
 
 enum {
     /* Places of a row of P that one pass over A's row sums. A 3-D grid has up to eight. */
@@ -17,18 +17,9 @@ enum {
 /* Rows that add up to this share of their diagonal take Jacobi's CG about as long as multigrid. */
 #define BALANCE 0.02
 
-/* A walk along a row for one pack of members is a pattern that no hardware prefetcher sees. */
 KERNEL_INLINE void fetch_ahead(const mps_amg_setup *job, const mps_values *values, int64_t entry,
                                int64_t member) {
-#ifndef __CUDACC__
-    if (values->terms || entry + FETCH_AHEAD >= job->csr.entries)
-        return;
-    const mps_lane lane = mps_values_lane(values, member);
-    const int64_t slot =
-        values->slot_of ? mps_slot_in(values->slot_of[entry + FETCH_AHEAD]) : entry + FETCH_AHEAD;
-    const int64_t size = values->is_narrow ? sizeof(narrow) : sizeof(scalar);
-    __builtin_prefetch((const char *)values->data + (lane.offset + slot * lane.stride) * size);
-#endif
+    entry_prefetch(values, job->csr.entries, entry + FETCH_AHEAD, member);
 }
 
 KERNEL_OUTLINE pack diagonal_of(const mps_amg_setup *job, step_at at) {
