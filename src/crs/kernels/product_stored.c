@@ -29,7 +29,8 @@ KERNEL_INLINE void fetch_ahead(const mps_runs *runs, const block *at, storage ki
         at->values + (kind.is_mapped ? mps_slot_in(runs->slots[later]) : later) * at->slot_bytes;
     fetch_bytes(a, packs * PACK_LANES * (int)(kind.is_narrow ? sizeof(narrow) : sizeof(scalar)),
                 at->cache);
-    if (runs->scatters)
+    /* Among reads through a map, the hardware loses track of x even where it is banded. */
+    if (runs->scatters || kind.is_mapped)
         fetch_bytes(at->x + runs->columns[later] * at->x_bytes, packs * SIMD_BYTES, FETCH_TO_L1);
 }
 
