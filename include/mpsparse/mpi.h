@@ -115,7 +115,7 @@ MPS_API mps_status mps_mpi_graph_fetch_ghosts(mps_mpi_graph *graph, const mps_ve
 typedef struct mps_mpi_solver mps_mpi_solver;
 
 /* The coarse correction Q = Z (Z^T A Z)^-1 Z^T, where each column of Z is 1 on an aggregate of one
- * rank's rows. It suits scalar elliptic problems, and needs a Z^T A Z that is not singular. */
+ * rank's rows. It suits scalar elliptic problems. A member with a singular Z^T A Z goes without. */
 typedef enum mps_mpi_coarse {
     MPS_COARSE_AUTO,     /* on several ranks, balanced for LU, ILU and multigrid; otherwise none */
     MPS_COARSE_NONE,     /* M^-1, the preconditioners of the ranks' own blocks */

@@ -139,6 +139,14 @@ def a_solver_follows_new_coefficients_and_takes_the_options_of_a_solve():
     assert solver.solve(b[A.rows], x0=solver.solve(b[A.rows]).x).iterations.max() == 0
 
 
+def a_member_with_a_singular_coarse_problem_goes_without():
+    """Each rank is one aggregate, and the entries of member 0's block sum to zero."""
+    indices = 2 * COMM.rank + np.array([0, 1, 0, 1])
+    A = mpi.CrsMatrix(COMM, [[1, 1, 1, -3], [1, 1, 1, 2]], indices, [0, 2, 4], device=DEVICE)
+    x = np.array([1, 2 + COMM.rank])
+    assert_allclose(mpi.solve(A, A @ x, precond="ilu0", coarse="balanced").x, [x, x])
+
+
 def a_grid_gives_the_moments_of_all_members():
     members, b = diffusion(5), np.ones(N)
     exact = np.array([spsolve(a, b) for a in members])
@@ -232,6 +240,7 @@ else:
     solves_equal_scipys()
     hard_members_keep_the_ranks_in_step(range(12))
     a_solver_follows_new_coefficients_and_takes_the_options_of_a_solve()
+    a_member_with_a_singular_coarse_problem_goes_without()
     a_grid_gives_the_moments_of_all_members()
     an_error_on_one_rank_is_raised_on_all()
     objects_are_freed_and_may_outlive_mpi()

@@ -162,8 +162,10 @@ static mps_status create_matrix(mps_coarse *coarse, const draft *lists) {
     const mps_status status = mps_crs_create(
         graph, fine->members, &(mps_crs_options){.dtype = fine->dtype}, &coarse->matrix);
     mps_graph_destroy(graph);
-    return status == MPS_SUCCESS ? mps_inverse_create(coarse->matrix, NULL, &coarse->inverse)
-                                 : status;
+    MPS_TRY(status);
+    MPS_TRY(mps_inverse_create(coarse->matrix, NULL, &coarse->inverse));
+    coarse->inverse.is_optional = true;
+    return MPS_SUCCESS;
 }
 
 static mps_status create(mps_coarse *coarse, int aggregates, draft *lists) {

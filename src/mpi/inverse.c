@@ -24,14 +24,33 @@ void mps_inverse_destroy(mps_inverse *inverse) {
         mps_memory_free(inverse->context, inverse->active);
 }
 
-/* A member that fails here gets NaN, which the next all-reduce takes to every rank. */
-static mps_status solve(const mps_inverse *inverse, mps_solve_options how, const mps_vector *r,
+static mps_status zero_failures(const mps_inverse *inverse, const mps_solve_report *report,
+                                const mps_vector *z) {
+    for (int64_t system = 0; system < report->columns * report->members; system++) {
+        if (mps_member_is_solved(report->status[system]) ||
+            report->status[system] == MPS_MEMBER_SKIPPED)
+            continue;
+        const mps_view column = mps_view_part(&z->view, MPS_COLUMNS, system / report->members, 1);
+        const mps_vector one = {mps_view_part(&column, MPS_MEMBERS, system % report->members, 1)};
+        MPS_TRY(mps_vector_fill(inverse->context, mps_real(0), &one));
+    }
+    return MPS_SUCCESS;
+}
+
+/* The Krylov method judges the answer, so factors that have passed once need no more checks. */
+static mps_status solve(mps_inverse *inverse, mps_solve_options how, const mps_vector *r,
                         const mps_vector *z) {
-    /* The Krylov method judges the answer, so factors that have passed once need no more checks. */
-    const bool is_plain = how.op == MPS_OP_NONE && !how.active && !how.keep_preconditioner;
-    const mps_status status = is_plain ? mps_solver_correct(inverse->solver, r, z)
-                                       : mps_solver_solve(inverse->solver, r, z, &how, NULL);
-    return status == MPS_ERROR_UNSOLVED ? MPS_SUCCESS : status;
+    mps_status status = MPS_ERROR_UNSOLVED;
+    if (how.op == MPS_OP_NONE && !how.active && !how.keep_preconditioner && !inverse->had_failures)
+        status = mps_solver_correct(inverse->solver, r, z);
+    if (status != MPS_ERROR_UNSOLVED)
+        return status;
+    mps_solve_report report;
+    status = mps_solver_solve(inverse->solver, r, z, &how, &report);
+    inverse->had_failures = status == MPS_ERROR_UNSOLVED;
+    if (!inverse->had_failures)
+        return status;
+    return inverse->is_optional ? zero_failures(inverse, &report, z) : MPS_SUCCESS;
 }
 
 mps_status mps_inverse_apply(mps_inverse *inverse, mps_op op, int64_t first, bool keeps,

@@ -9,7 +9,9 @@
 typedef struct mps_inverse {
     mps_context *context;
     mps_solver *solver;
-    bool is_exact;
+    bool is_exact, had_failures;
+    /* A member that LU fails gets zeros. Otherwise it gets NaN, which then reaches every rank. */
+    bool is_optional;
     int64_t members;
     /* A solve takes all members, so a part of them is padded and masked. */
     mps_vector padded;
