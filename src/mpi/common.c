@@ -43,8 +43,8 @@ mps_status mps_agree_in(mps_message *message, MPI_Comm comm, mps_status status,
     return status;
 }
 
-mps_status mps_agree(mps_context *context, MPI_Comm comm, mps_status status,
-                     const mps_terms *terms) {
+mps_status mps_agree_with(mps_context *context, MPI_Comm comm, mps_status status,
+                          const mps_terms *terms) {
     mps_message message = {""};
     if (status != MPS_SUCCESS)
         snprintf(message.text, sizeof message.text, "%s", mps_context_error(context));

@@ -31,8 +31,15 @@ mps_status mps_agree_in(mps_message *message, MPI_Comm comm, mps_status status,
                         const mps_terms *terms);
 
 /* Likewise with the context's message. `terms` may be NULL. */
-mps_status mps_agree(mps_context *context, MPI_Comm comm, mps_status status,
-                     const mps_terms *terms);
+mps_status mps_agree_with(mps_context *context, MPI_Comm comm, mps_status status,
+                          const mps_terms *terms);
+
+/* The same, in a form that shows a static analyser that a rank's own failure is never lost. */
+static inline mps_status mps_agree(mps_context *context, MPI_Comm comm, mps_status status,
+                                   const mps_terms *terms) {
+    const mps_status common = mps_agree_with(context, comm, status, terms);
+    return common == MPS_SUCCESS ? status : common;
+}
 
 /* Not collective: fails unless MPI is running and `comm` is an intracommunicator. */
 mps_status mps_comm_check(mps_context *context, MPI_Comm comm);

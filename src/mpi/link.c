@@ -50,6 +50,7 @@ static mps_status refuse_any_swap(mps_link *link) {
                                        letter.MPI_SOURCE, TAG_DATA, link->comm, MPI_STATUS_IGNORE));
 }
 
+/* NOLINTBEGIN(clang-analyzer-optin.mpi.MPI-Checker): it knows no MPI_Test, nor fatal errors */
 /* No swap of the next call can come here, since that call's open waits for this rank. */
 mps_status mps_link_close(mps_link *link, mps_status status) {
     mps_context *context = link->context;
@@ -114,6 +115,8 @@ static mps_status swap_totals(mps_link *link, int rank, reals totals) {
     MPS_TRY(mps_link_start(link, swap, requests));
     return mps_link_finish(link, 1, requests);
 }
+
+/* NOLINTEND(clang-analyzer-optin.mpi.MPI-Checker) */
 
 static mps_status join_with(mps_link *link, int rank, reals totals) {
     MPS_TRY(swap_totals(link, rank, totals));

@@ -51,7 +51,7 @@ mps_status mps_link_start(mps_link *link, mps_swap swap, MPI_Request *requests);
 mps_status mps_link_finish(mps_link *link, int swaps, MPI_Request *requests);
 
 /* The all-reduce of an mps_distribution, whose state is the link. The second is for the host. */
-mps_status mps_link_all_reduce(void *link, mps_context *context, mps_dtype dtype, void *totals,
+mps_status mps_link_all_reduce(void *state, mps_context *context, mps_dtype dtype, void *totals,
                                int64_t sums, int64_t maxima);
 mps_status mps_link_all_reduce_host(mps_link *link, mps_dtype dtype, void *totals, int64_t sums,
                                     int64_t maxima);

@@ -70,7 +70,7 @@ typedef struct mps_schwarz {
 } mps_schwarz;
 
 /* An mps_linear_map on an mps_schwarz, in an open link. */
-mps_status mps_schwarz_apply(void *schwarz, mps_op op, int64_t first, const mps_vector *r,
+mps_status mps_schwarz_apply(void *state, mps_op op, int64_t first, const mps_vector *r,
                              const mps_vector *z);
 void mps_schwarz_destroy(mps_context *context, mps_schwarz *schwarz);
 
