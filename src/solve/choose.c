@@ -5,30 +5,37 @@
 
 MPS_KERNEL_FAMILY(mps_judge_kernels)
 
-/* How many members have each property. */
+/* A survey reads each entry's mirror, which can cost as much as a solve. So many members go first:
+ * more would be more typical, and fewer cheaper. */
+enum {
+    SAMPLE_MEMBERS = 8
+};
+
+/* How many of the members surveyed have each property. */
 typedef struct census {
+    int64_t members;
     int64_t hermitian;
     int64_t one_signed;    /* of the diagonal: needed for a definite matrix, though not enough */
     int64_t zero_diagonal; /* somewhere */
 } census;
 
-static mps_status take_census(mps_solver *solver, census *counts) {
+static mps_status survey(mps_solver *solver, int64_t first, int64_t members, census *counts) {
     mps_context *context = solver->context;
-    mps_judge_job job = {.a.values = solver->matrix->values};
+    mps_judge_job job = {.a.values = mps_crs_part(solver->matrix, first, members).values};
     int32_t *traits = NULL;
     MPS_TRY(mps_solver_rows(solver, MPS_OP_NONE, &job.a.rows));
-    MPS_TRY(MPS_TAKE(context, context->space, solver->members, &job.tally.status));
-    MPS_TRY(MPS_TAKE(context, MPS_SPACE_HOST, solver->members, &traits));
+    MPS_TRY(MPS_TAKE(context, context->space, members, &job.tally.status));
+    MPS_TRY(MPS_TAKE(context, MPS_SPACE_HOST, members, &traits));
     const mps_step shape = {.rows = solver->rows,
-                            .members = solver->members,
+                            .members = members,
                             .panel = mps_solver_tile(solver),
                             .all_reduce = solver->all_reduce};
     MPS_TRY(mps_judge_kernels_for(context, solver->dtype)->survey(context, shape, &job));
     MPS_TRY(mps_memory_copy(context, traits, MPS_SPACE_HOST, job.tally.status, context->space,
-                            (size_t)solver->members * sizeof *traits));
+                            (size_t)members * sizeof *traits));
     const int32_t both_signs = MPS_TRAIT_POSITIVE_DIAGONAL | MPS_TRAIT_NEGATIVE_DIAGONAL;
-    *counts = (census){0};
-    for (int64_t member = 0; member < solver->members; member++) {
+    *counts = (census){.members = members};
+    for (int64_t member = 0; member < members; member++) {
         const bool has_zero = traits[member] & MPS_TRAIT_ZERO_DIAGONAL;
         counts->hermitian += !(traits[member] & MPS_TRAIT_NOT_HERMITIAN);
         counts->one_signed += !has_zero && (traits[member] & both_signs) != both_signs;
@@ -37,16 +44,32 @@ static mps_status take_census(mps_solver *solver, census *counts) {
     return MPS_SUCCESS;
 }
 
-/* CG notices an indefinite member at once, but may run long on one that is not Hermitian. So that
- * much is asked of all members, and the rest only of most. */
-static bool looks_definite(const mps_solver *solver, const census *counts) {
-    return counts->hermitian == solver->members && 2 * counts->one_signed > solver->members;
+/* Only CG needs something of every member, so a sample from the middle that rules it out will do.
+ */
+static mps_status take_census(mps_solver *solver, census *counts) {
+    const int64_t first = solver->members / 2 / SAMPLE_MEMBERS * SAMPLE_MEMBERS;
+    if (solver->members >= 2 * SAMPLE_MEMBERS) {
+        MPS_TRY(survey(solver, first, SAMPLE_MEMBERS, counts));
+        if (counts->hermitian < counts->members)
+            return MPS_SUCCESS;
+    }
+    return survey(solver, 0, solver->members, counts);
 }
 
-static mps_method choose_krylov(const mps_solver *solver, const census *counts) {
-    if (looks_definite(solver, counts))
+/* CG notices an indefinite member at once, but may run long on one that is not Hermitian. So that
+ * much is asked of all members, and the rest only of most. */
+static bool looks_definite(const census *counts) {
+    return counts->hermitian == counts->members && 2 * counts->one_signed > counts->members;
+}
+
+static bool lacks_diagonal(const census *counts) {
+    return 2 * counts->zero_diagonal > counts->members;
+}
+
+static mps_method choose_krylov(const census *counts) {
+    if (looks_definite(counts))
         return MPS_METHOD_CG;
-    return 2 * counts->zero_diagonal > solver->members ? MPS_METHOD_GMRES : MPS_METHOD_BICGSTAB;
+    return lacks_diagonal(counts) ? MPS_METHOD_GMRES : MPS_METHOD_BICGSTAB;
 }
 
 static mps_status prefer_multigrid(mps_solver *solver, mps_choice *choice) {
@@ -82,12 +105,11 @@ mps_status mps_solver_choose(mps_solver *solver) {
     if (choice.method == MPS_METHOD_AUTO) {
         census counts;
         MPS_TRY(take_census(solver, &counts));
-        choice.method = choose_krylov(solver, &counts);
+        choice.method = choose_krylov(&counts);
         MPS_TRY(prefer_multigrid(solver, &choice));
         bool is_direct = false;
         if (choice.precond == MPS_PRECOND_AUTO && solver->options.schedule == MPS_SCHEDULE_AUTO)
-            MPS_TRY(mps_lu_install_if_cheaper(solver, 2 * counts.zero_diagonal > solver->members,
-                                              &is_direct));
+            MPS_TRY(mps_lu_install_if_cheaper(solver, lacks_diagonal(&counts), &is_direct));
         if (is_direct)
             return MPS_SUCCESS;
     } else {
