@@ -72,6 +72,17 @@ MPS_INLINE simd simd_select(simd_bits mask, simd yes, simd no) {
     return (simd)((mask & (simd_bits)yes) | (~mask & (simd_bits)no));
 }
 
+/* b where it is larger, and otherwise a. GCC 12 makes three instructions of the select. */
+MPS_INLINE simd simd_larger(simd a, simd b) {
+#if SIMD_BYTES == 64
+    return SIMD_BY_TYPE(_mm512_max_pd, _mm512_max_ps)(b, a);
+#elif SIMD_BYTES == 32
+    return SIMD_BY_TYPE(_mm256_max_pd, _mm256_max_ps)(b, a);
+#else
+    return simd_select(a < b, b, a);
+#endif
+}
+
 MPS_INLINE bool simd_any(simd_bits mask) {
 #if SIMD_BYTES == 64
     return _mm512_test_epi64_mask((__m512i)mask, (__m512i)mask) != 0;

@@ -10,7 +10,10 @@ enum {
      * would leave its cache; less would spend the time on starting loops. */
     THREAD_BYTES = 512 << 10,
     /* Rows that are a multiple of this apart crowd into a few sets of a cache. */
-    CROWDED_GAP = 1024
+    CROWDED_GAP = 1024,
+    /* Rows this short, if they are several times as far apart, miss the TLB on every visit. */
+    SHORT_ROW = 512,
+    SCATTERED_RATIO = 8
 };
 
 /* The cohort's members [first, end), and where their factors are made if they are not kept. */
@@ -177,16 +180,22 @@ static mps_status solve_window(void *state, const mps_task *task, const mps_vect
     return MPS_SUCCESS;
 }
 
-/* A window's rows of b and x lie a whole ensemble apart. Where that crowds the host's caches, it
- * works on compact copies. */
+/* A window's rows of b and x lie a whole ensemble apart, which may not suit the host's caches. */
+static bool wants_compact_copies(const window *w, const mps_task *task, int64_t members) {
+    const mps_context *context = task->solver->context;
+    const int64_t size = (int64_t)mps_dtype_size(task->solver->dtype);
+    const int64_t gap = task->x.view.stride[MPS_ROWS] * size, row = members * size;
+    if (mps_on_gpu(context) || w->cohort->members || members == mps_task_members(task))
+        return false;
+    return gap % CROWDED_GAP == 0 ||
+           (row <= SHORT_ROW * context->threads && gap >= SCATTERED_RATIO * row);
+}
+
 static mps_status settle_window(window *w, const mps_task *task, const mps_task *part) {
     mps_context *context = task->solver->context;
     const mps_lu_inverse inverse = {solve_window, w, false};
     const int64_t members = mps_task_members(part);
-    const int64_t gap =
-        task->x.view.stride[MPS_ROWS] * (int64_t)mps_dtype_size(task->solver->dtype);
-    if (mps_on_gpu(context) || w->cohort->members || members == mps_task_members(task) ||
-        gap % CROWDED_GAP != 0)
+    if (!wants_compact_copies(w, task, members))
         return mps_lu_settle(w->lu, part, inverse);
     mps_task compact = *part;
     int64_t running = 0;

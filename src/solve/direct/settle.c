@@ -28,6 +28,21 @@ mps_status mps_lu_send_statuses(const mps_task *task) {
     return mps_view_copy(context, &to, &from);
 }
 
+/* The host reads a pack slowly if it straddles two tiles of the matrix, so the members before the
+ * first whole tile are judged apart. */
+static mps_status judge_by_tiles(const mps_task *task) {
+    const mps_solver *solver = task->solver;
+    const mps_values *values = &solver->matrix->values;
+    const mps_lane lane = mps_values_lane(values, task->first);
+    const int64_t members = mps_task_members(task), columns = mps_task_columns(task);
+    if (mps_on_gpu(solver->context) || lane.count == lane.stride || lane.count >= members)
+        return mps_task_judge(task, MPS_MEMBER_SINGULAR, NULL);
+    const mps_task head = mps_task_part(task, 0, columns, 0, lane.count);
+    const mps_task rest = mps_task_part(task, 0, columns, lane.count, members - lane.count);
+    MPS_TRY(mps_task_judge(&head, MPS_MEMBER_SINGULAR, NULL));
+    return mps_task_judge(&rest, MPS_MEMBER_SINGULAR, NULL);
+}
+
 static mps_status judge(const mps_lu *lu, const mps_task *task, bool may_refine,
                         bool is_last_resort) {
     mps_context *context = task->solver->context;
@@ -36,7 +51,7 @@ static mps_status judge(const mps_lu *lu, const mps_task *task, bool may_refine,
     MPS_TRY(MPS_TAKE(context, context->space, status_count(task), &before));
     MPS_TRY(mps_memory_copy(context, before, context->space, task->tally.status, context->space,
                             (size_t)status_count(task) * sizeof *before));
-    MPS_TRY(mps_task_judge(task, MPS_MEMBER_SINGULAR, NULL));
+    MPS_TRY(judge_by_tiles(task));
     /* Refinement mends an answer, but not the factors that a determinant comes from. */
     const mps_lu_triage triage = {
         task->tally, before, GOOD_ROUNDINGS * (mps_is_double(dtype) ? DBL_EPSILON : FLT_EPSILON),

@@ -53,7 +53,11 @@ KERNEL_INLINE pack_mask is_unjudged(pack status) {
 
 /* pack_max where NaN need not win. */
 KERNEL_INLINE pack larger_of(pack a, pack b) {
+#ifdef __CUDACC__
     return pack_select(pack_less(a, b), b, a);
+#else
+    return simd_larger(a, b);
+#endif
 }
 
 /* A size that can be divided by. */

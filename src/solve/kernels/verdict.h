@@ -28,8 +28,7 @@ enum {
  * which b_i is subtracted last: it would be lost among the huge terms of a singular system. */
 KERNEL_INLINE pack verdict_terms(row_sums sums, pack b, pack b_unit, pack x_unit, pack *terms) {
     const pack row[SCALED] = {pack_sub(b, sums.product), b, pack_add(sums.size, pack_magnitude(b))};
-    const pack weight =
-        pack_select(is_zero(sums.largest), pack_zero(), inverse_of_size(sums.largest));
+    const pack weight = pack_div_real(flag_of(is_flagged(sums.largest)), safe_size(sums.largest));
     KERNEL_UNROLL
     for (int k = 0; k < SCALED; k++) {
         terms[k] = pack_abs2(pack_mul_real(row[k], b_unit));
