@@ -22,6 +22,21 @@ static __host__ __device__ constexpr int lu_blocks(lu_kind kind) {
     return kind == LU_PATCHES || sizeof(scalar) > 8 ? 1 : 2;
 }
 
+/* Without patches a thread needs half of the registers, so the kind is a constant. */
+template <lu_kind kind>
+KERNEL_INLINE void run_level(const mps_lu_job *job, int32_t level, const worker *me) {
+    const bool eliminates = kind != LU_SUBSTITUTION;
+    if (level == 0) {
+        copy_level(job, me, eliminates ? COPY_MATRIX : COPY_B);
+    } else if (!eliminates && level == job->program.level_count - 1) {
+        copy_level(job, me, COPY_X);
+    } else {
+        if (kind == LU_PATCHES)
+            run_patches(&job->program, level, me);
+        run_sums(&job->program, level, level + 1, me, eliminates ? me->factors : me->unknowns);
+    }
+}
+
 template <lu_kind kind>
 static __global__ void __launch_bounds__(LU_THREADS, lu_blocks(kind))
     lu_kernel(const __grid_constant__ mps_lu_job job) {
@@ -32,10 +47,8 @@ static __global__ void __launch_bounds__(LU_THREADS, lu_blocks(kind))
         if (!__syncthreads_or(me.member >= 0))
             continue;
         for (int32_t level = job.first_level; level < job.end_level; level++) {
-            if (me.member >= 0 && kind == LU_SUBSTITUTION)
-                substitute_level(&job, level, &me);
-            else if (me.member >= 0)
-                eliminate_level(&job, level, &me, kind == LU_PATCHES);
+            if (me.member >= 0)
+                run_level<kind>(&job, level, &me);
             __syncthreads();
         }
     }

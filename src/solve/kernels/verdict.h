@@ -62,18 +62,23 @@ KERNEL_INLINE verdict_norms verdict_norms_of(const pack *norms, int lane) {
     return of;
 }
 
+/* fmax, for an `a` that is not NaN, without the call to libm. */
+KERNEL_INLINE double at_least(double a, double b) {
+    return b > a ? b : a;
+}
+
 /* The status of one system, given what it becomes if x is no answer. Sets its tally too. */
 KERNEL_INLINE int32_t verdict_on(const mps_tally *tally, int64_t at, mps_tolerance tolerance,
                                  verdict_norms plain, verdict_norms scaled, int32_t otherwise) {
-    const double unit = fmax(tally->b_size[at], (double)REAL_MIN);
+    const double unit = at_least(REAL_MIN, tally->b_size[at]);
     const double before = tally->residual[at], now = plain.r == 0 ? 0 : plain.r / plain.b;
     tally->residual[at] = now;
     tally->backward_error[at] =
-        plain.r == 0 ? 0 : fmax(plain.r / plain.size, scaled.r / scaled.size);
+        plain.r == 0 ? 0 : at_least(plain.r / plain.size, scaled.r / scaled.size);
     if (!isfinite(plain.r) || !isfinite(tally->x_size[at]))
         return MPS_MEMBER_NOT_FINITE;
 
-    const double rtol = tolerance.rtol, bound = fmax(rtol * plain.b, tolerance.atol / unit);
+    const double rtol = tolerance.rtol, bound = at_least(rtol * plain.b, tolerance.atol / unit);
     const bool scaled_holds = bound > rtol * plain.b ||
                               (isfinite(scaled.r) && scaled.r <= SCALED_SLACK * rtol * scaled.b);
     if (plain.r <= bound && scaled_holds)

@@ -45,6 +45,18 @@ KERNEL_INLINE int64_t operand_member(const mps_lu_job *job, int64_t column, int6
     return !job->status || job->status[column * job->pitch + member] == MPS_RUNNING ? member : -1;
 }
 
+/* Whether members [m, m + count) are all in the job, and neighbours in the operands. */
+KERNEL_INLINE bool is_all_live(const mps_lu_job *job, int64_t column, int64_t m, int count) {
+    const int64_t member = job->origin + m;
+    if (job->list || m + count > job->members || member < 0 ||
+        member + count > job->operand_members)
+        return false;
+    int32_t others = 0;
+    for (int k = 0; job->status && k < count; k++)
+        others |= job->status[column * job->pitch + member + k] ^ MPS_RUNNING;
+    return others == 0;
+}
+
 KERNEL_INLINE worker worker_on(const mps_lu_job *job, int64_t unit, int lane, int width,
                                bool is_shared, int index, int workers) {
     const int64_t column = unit < job->tiles ? 0 : unit / job->tiles;
@@ -65,6 +77,11 @@ KERNEL_INLINE worker worker_on(const mps_lu_job *job, int64_t unit, int lane, in
     if (is_shared) {
         const slots shared = {(scalar *)job->factors, 1, 0};
         me.factors = shared;
+    }
+    if (PACK_LANES > 1 && is_all_live(job, column, me.first, lanes)) {
+        me.member = job->origin + me.first;
+        me.count = lanes;
+        return me;
     }
     for (int k = 0; k < lanes; k++) {
         const int64_t member = operand_member(job, column, me.first + k);
@@ -198,9 +215,10 @@ KERNEL_INLINE void copy_level(const mps_lu_job *job, const worker *me, copy_kind
         copy_lanes(job, *me, kind);
 }
 
-KERNEL_INLINE void run_sums(const mps_lu_program *program, int32_t level, const worker *me,
-                            slots y) {
-    const turns mine = turns_of(me, program->levels[level].sum, program->levels[level + 1].sum);
+KERNEL_INLINE void run_sums(const mps_lu_program *program, int32_t first_level, int32_t end_level,
+                            const worker *me, slots y) {
+    const turns mine =
+        turns_of(me, program->levels[first_level].sum, program->levels[end_level].sum);
     for (int64_t task = mine.first; task < mine.end; task += mine.step) {
         for (int k = 0; k < me->fetches; k++)
             pack_prefetch(me->next, (task * me->fetches + k) * me->next_stride);
@@ -208,28 +226,10 @@ KERNEL_INLINE void run_sums(const mps_lu_program *program, int32_t level, const 
     }
 }
 
-/* Without patches a GPU thread needs half of the registers, so `has_patches` is a constant. */
-KERNEL_INLINE void eliminate_level(const mps_lu_job *job, int32_t level, const worker *me,
-                                   bool has_patches) {
-    const mps_lu_program *program = &job->program;
-    if (level == 0)
-        copy_level(job, me, COPY_MATRIX);
-    if (has_patches) {
-        const turns mine =
-            turns_of(me, program->levels[level].patch, program->levels[level + 1].patch);
-        for (int64_t task = mine.first; task < mine.end; task += mine.step)
-            run_patch(program->patches[task], program->runs, me->factors);
-    }
-    run_sums(program, level, me, me->factors);
-}
-
-KERNEL_INLINE void substitute_level(const mps_lu_job *job, int32_t level, const worker *me) {
-    if (level == 0)
-        copy_level(job, me, COPY_B);
-    else if (level == job->program.level_count - 1)
-        copy_level(job, me, COPY_X);
-    else
-        run_sums(&job->program, level, me, me->unknowns);
+KERNEL_INLINE void run_patches(const mps_lu_program *program, int32_t level, const worker *me) {
+    const turns mine = turns_of(me, program->levels[level].patch, program->levels[level + 1].patch);
+    for (int64_t task = mine.first; task < mine.end; task += mine.step)
+        run_patch(program->patches[task], program->runs, me->factors);
 }
 
 #endif

@@ -6,16 +6,22 @@
 enum {
     /* Arrays up to this size stay in some cache between being swept and being used. */
     SWEPT_BYTES = 8 << 20,
+    /* Smaller arrays are done before memory answers, so hints ask for what lies this far on. */
+    HINTED_BYTES = 4 << 10,
     /* A sum can hide the fetching of so many entries. */
     MOST_FETCHES = 3
 };
 
 /* Reads an array into the cache in order, which memory serves several times faster than the jumps
  * of a program. A burst of prefetch hints would mostly be dropped. */
-static void sweep(const void *array, int64_t scalars) {
-    const int64_t bytes = scalars * (int64_t)sizeof(scalar);
-    for (int64_t at = 0; at < bytes && bytes <= SWEPT_BYTES; at += MPS_CACHE_LINE)
-        (void)((const volatile char *)array)[at];
+KERNEL_INLINE void sweep(const scalar *array, int64_t scalars) {
+    const int64_t size = sizeof(scalar), bytes = scalars * size;
+    if (bytes < HINTED_BYTES)
+        for (int64_t at = 0; at < scalars; at += MPS_CACHE_LINE / size)
+            pack_prefetch(array, at + HINTED_BYTES / size);
+    else if (bytes <= SWEPT_BYTES)
+        for (int64_t at = 0; at < bytes; at += MPS_CACHE_LINE)
+            (void)((const volatile char *)array)[at];
 }
 
 KERNEL_INLINE void look_to_next_pack(const mps_lu_job *job, worker *me) {
@@ -29,23 +35,38 @@ KERNEL_INLINE void look_to_next_pack(const mps_lu_job *job, worker *me) {
     me->next_stride = next.stride;
 }
 
+/* A lone worker waits for no one, so it takes the sums between the copies as one list. */
+KERNEL_INLINE void run_levels(const mps_lu_job *job, bool eliminates, const worker *me) {
+    const mps_lu_program *program = &job->program;
+    if (job->first_level == 0)
+        copy_level(job, me, eliminates ? COPY_MATRIX : COPY_B);
+    if (eliminates && program->patches)
+        for (int32_t level = job->first_level; level < job->end_level; level++) {
+            run_patches(program, level, me);
+            run_sums(program, level, level + 1, me, me->factors);
+        }
+    else
+        run_sums(program, job->first_level, job->end_level, me,
+                 eliminates ? me->factors : me->unknowns);
+    if (!eliminates && job->end_level == program->level_count)
+        copy_level(job, me, COPY_X);
+}
+
 KERNEL_INLINE void run_units(const mps_lu_job *shared, int part, int parts, bool eliminates,
                              int width, bool is_shared) {
     const mps_lu_job job = *shared; /* a copy, which no store can alias */
     const int64_t pieces = job.units * job.shares, end = mps_part_begin(pieces, parts, part + 1);
+    const bool is_alone = job.first_level == 0 && job.shares == 1;
     for (int64_t piece = mps_part_begin(pieces, parts, part); piece < end; piece++) {
-        worker me = worker_on(&job, piece / job.shares, 0, width, is_shared,
-                              (int)(piece % job.shares), job.shares);
-        if (me.member >= 0 && job.first_level == 0 && job.shares == 1 && !job.is_cached &&
-            !is_shared)
+        const int64_t unit = job.shares == 1 ? piece : piece / job.shares;
+        worker me = worker_on(&job, unit, 0, width, is_shared, (int)(piece - unit * job.shares),
+                              job.shares);
+        if (me.member >= 0 && is_alone && !job.is_cached && !is_shared)
             sweep(me.factors.data, job.slots * width);
         if (eliminates)
             look_to_next_pack(&job, &me);
-        for (int32_t level = job.first_level; level < job.end_level && me.member >= 0; level++)
-            if (eliminates)
-                eliminate_level(&job, level, &me, true);
-            else
-                substitute_level(&job, level, &me);
+        if (me.member >= 0)
+            run_levels(&job, eliminates, &me);
     }
 }
 
