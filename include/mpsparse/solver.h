@@ -82,7 +82,8 @@ typedef struct mps_progress {
     int64_t systems;    /* ... columns x members */
 } mps_progress;
 
-/* Called now and then while a Krylov method iterates. Returning false cancels the solve.
+/* Called now and then while a Krylov method iterates, and between LU's groups of members. Returning
+ * false cancels the solve.
  *
  * With no `interval` it is called at every look at the residuals, so "auto" takes the wide
  * schedule. With one, the schedule stays free, and a shorter solve never calls it. It is called on

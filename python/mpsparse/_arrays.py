@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, DTypeLike, NDArray
 
 from . import _abi as abi
 from ._borrowed import Borrowed, borrow
+from ._dlpack import MEMORY
 from ._kinds import kind_of
 
 Array = NDArray[Any]
@@ -167,13 +168,22 @@ def as_choice(name: str, word: object, codes: Mapping[Any, int]) -> int:
 pack_view = struct.Struct("PqqqqqqqqiiixP").pack_into
 
 
+_read_pointer = struct.Struct("P").unpack_from
+
+
+def address_of(array: Array) -> int:
+    """NumPy's `PyArray_DATA`, the first field after an object's head. Its Python ways are slow."""
+    address: int = _read_pointer(MEMORY, id(array) + object.__basicsize__)[0]
+    return address
+
+
 def view_of(array: Array) -> abi.mps_view:
     """Describes a NumPy array of at most three axes from `as_scalars`, which must outlive it."""
     view = abi.mps_view()
     rank, size = array.ndim, array.itemsize
     a, b, c = array.shape + (1,) * (3 - rank)
     i, j, k = array.strides + (0,) * (3 - rank)
-    data, code = array.__array_interface__["data"][0], SCALAR_CODES[array.dtype]
+    data, code = address_of(array), SCALAR_CODES[array.dtype]
     i, j, k = i // size, j // size, k // size
     pack_view(view, 0, data, a, b, c, 1, i, j, k, 0, rank, code, abi.MPS_SPACE_HOST, 0)
     return view

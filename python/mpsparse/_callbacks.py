@@ -42,7 +42,7 @@ class Bar:
     def __call__(self, now: Progress) -> None:
         if self._shown is None:
             self._shown = self._open(total=now.systems, unit="system")
-        self._shown.n = now.systems - now.unfinished
+        self._shown.n = self._shown.total - now.unfinished
         self._shown.set_postfix_str(f"iteration {now.iterations}" if now.iterations else "")
 
     def close(self, is_complete: bool) -> None:

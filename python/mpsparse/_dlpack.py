@@ -6,6 +6,7 @@ No capsule is ever consumed or made here, so every destructor that runs is its p
 import ctypes
 import struct
 from collections.abc import Callable
+from functools import lru_cache
 from types import SimpleNamespace
 from typing import Any
 
@@ -64,6 +65,7 @@ def gpu_of(device_type: int, number: int) -> int | None:
     raise ValueError(f"an array is on DLPack's device type {device_type}; expected the CPU or CUDA")
 
 
+@lru_cache(maxsize=64)
 def packed_strides(shape: Axes) -> Axes:
     """With the first axis innermost."""
     strides, step = [], 1

@@ -12,6 +12,7 @@ from ._arrays import (
     SCALAR_CODES,
     Array,
     DType,
+    address_of,
     as_output,
     as_scalars,
     check_no_loss,
@@ -143,8 +144,7 @@ class Operands:
         like = self._like
         if type(like) is not Borrowed:
             self._result = np.empty(shape, dtype, "F")
-            data = self._result.__array_interface__["data"][0]
-            return self._vector(data, None, dtype, shape, packed_strides(shape))
+            return self._vector(address_of(self._result), None, dtype, shape, packed_strides(shape))
         if like.kind.is_mutable:
             self._result, data = like.kind.empty(shape, dtype, like.source)
             return self._vector(data, like.gpu, dtype, shape, packed_strides(shape))
@@ -181,7 +181,7 @@ class Operands:
             self._admit(name, array)
             return self._vector(array.data, array.gpu, array.dtype, array.shape, array.steps)
         self._held.append(array)
-        data, size = array.__array_interface__["data"][0], array.itemsize
+        data, size = address_of(array), array.itemsize
         steps = [stride // size for stride in array.strides]
         return self._vector(data, None, array.dtype, array.shape, steps)
 

@@ -30,10 +30,12 @@ def solve_request(
     rows: ArrayLike | None,
 ) -> tuple[Array, Array | None, int, abi.mps_solve_options]:
     """The right-hand side, what x holds at first, its members, and all options but the op."""
-    rhs = as_operand("b", b, *shape[:2])
+    rhs = as_operand("b", b, shape[0], shape[1])
     members, guess = max(shape[0], len(rhs)), None
-    options = abi.mps_solve_options(has_guess=x0 is not None, keep_preconditioner=not refresh)
+    options = abi.mps_solve_options()
+    options.keep_preconditioner = not refresh
     if x0 is not None:
+        options.has_guess = True
         guess = as_operand("x0", x0, members, shape[1])
         if guess.shape[2:] != rhs.shape[2:]:
             raise ValueError(f"x0 has shape {np.shape(x0)}, but b has shape {np.shape(b)}")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -107,25 +108,42 @@ def _words(code: int) -> str:
     return Status(code).name.lower().replace("_", " ")
 
 
-def result_of(x: Array, report: abi.mps_solve_report, cancelled: bool) -> SolveResult:
-    """Copies a report, whose arrays last only until its solver's next solve."""
-    shape = (report.members, report.columns) if x.ndim == 3 else (report.members,)
-    systems = report.members * report.columns
+@lru_cache(maxsize=32)
+def _contents(fields: bytes, has_columns: bool) -> tuple[Any, ...]:
+    """A report's arrays where they lie, and its names. A solver's next report is often the same."""
+    report = abi.mps_solve_report.from_buffer_copy(fields)
+    shape = (report.members, report.columns) if has_columns else (report.members,)
 
-    def copy(address: int, dtype: DType) -> Array:
-        size = systems * dtype.itemsize
-        return np.ndarray(shape, dtype, bytearray(MEMORY[address : address + size]), 0, None, "F")
+    def at(address: int, dtype: DType) -> Array:
+        return np.ndarray(shape, dtype, MEMORY[address:], order="F")
 
-    return SolveResult(
-        x,
-        copy(report.status, _INT),
-        copy(report.iterations, _INT),
-        copy(report.residual, _DOUBLE),
-        copy(report.pivots, _INT),
+    return (
+        at(report.status, _INT),
+        at(report.iterations, _INT),
+        at(report.residual, _DOUBLE),
+        at(report.pivots, _INT),
+        at(report.methods, _INT),
         _METHOD_NAMES[report.method],
         _PRECOND_NAMES[report.precond],
         _SCHEDULE_NAMES[report.schedule],
+    )
+
+
+def result_of(x: Array, report: abi.mps_solve_report, cancelled: bool) -> SolveResult:
+    """Copies a report, whose arrays last only until its solver's next solve."""
+    status, iterations, residual, pivots, methods, method, precond, schedule = _contents(
+        bytes(report), x.ndim == 3
+    )
+    return SolveResult(
+        x,
+        status.copy("F"),
+        iterations.copy("F"),
+        residual.copy("F"),
+        pivots.copy("F"),
+        method,
+        precond,
+        schedule,
         report.retried,
         cancelled,
-        copy(report.methods, _INT),
+        methods.copy("F"),
     )

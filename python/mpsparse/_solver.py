@@ -95,8 +95,8 @@ class Solver:
         A, context = self._A, self._context
         matrix = A.approximation if isinstance(A, MatrixFree) else A
         crs = None if matrix is None else matrix._crs.widened(dtype)
-        if dtype in self._handles and self._handles[dtype][0] is crs:
-            return self._handles[dtype][1]
+        if (known := self._handles.get(dtype)) and known[0] is crs:
+            return known[1]
         options = self._options_for(dtype)
         options.preconditioner, options.monitor = self._preconditioner, self._monitor
         handle = Handle(context, lib.mps_solver_destroy)
@@ -135,11 +135,8 @@ class Solver:
         rhs, guess, members, options = solve_request(self._A.shape, b, x0, active, refresh, rows)
         options.op = self._op_for(trans)
         with self._context.lock:
-            if self._is_solving:
-                raise RuntimeError("a solver cannot be used from within its own callback")
-            self._is_solving = True
+            self._begin(trans)
             try:
-                self._callbacks.trans = trans
                 result, failed = self._run(rhs, guess, members, options)
             finally:
                 self._is_solving = False
@@ -155,12 +152,17 @@ class Solver:
         members, dtype = self._A.shape[0], self._A.dtype
         signs, logs = np.empty(members, np.complex128), np.empty(members)
         with self._context.lock:
-            self._context.call(
-                lib.mps_solver_log_determinant,
-                self._handle_for(dtype),
-                signs.ctypes.data,
-                logs.ctypes.data,
-            )
+            self._begin("N")
+            try:
+                arguments = self._handle_for(dtype), signs.ctypes.data, logs.ctypes.data
+                status = self._context.call(
+                    lib.mps_solver_log_determinant, *arguments, allowed=REPORTED
+                )
+            finally:
+                self._is_solving = False
+            self._callbacks.finish(not status)
+        if status:
+            raise RuntimeError("the progress function cancelled the determinants")
         if self._op_for("N") in (abi.MPS_OP_ADJOINT, abi.MPS_OP_CONJUGATE):
             signs = signs.conj()
         return (signs if dtype.kind == "c" else signs.real).astype(dtype), logs
@@ -176,6 +178,11 @@ class Solver:
         with self._context.lock:
             for _, handle in self._handles.values():
                 lib.mps_solver_rebuild_amg(handle)
+
+    def _begin(self, trans: str) -> None:
+        if self._is_solving:
+            raise RuntimeError("a solver cannot be used from within its own callback")
+        self._is_solving, self._callbacks.trans = True, trans
 
     def _op_for(self, trans: str) -> int:
         """What `trans` comes to on the stored matrix, of which A may be a view."""

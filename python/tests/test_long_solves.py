@@ -71,3 +71,43 @@ def test_forked_workers_solve_pickled_matrices_after_a_parallel_solve():
     with multiprocessing.get_context("fork").Pool(2) as pool:
         parts = pool.map_async(solution, [matrix[:16], matrix[16:]]).get(60)
     assert_allclose(np.concatenate(parts), 1, rtol=1e-5)
+
+
+def chains(device, members=640, n=400):
+    matrix = sparse.diags([-1.0, 4, -2], [-1, 0, 1], shape=(n, n))
+    return mps.affine([matrix], 1 + np.arange(members)[:, None], device)
+
+
+@pytest.mark.parametrize("rows", [None, [0, 1]])
+def test_lu_reports_its_progress_and_can_be_cancelled(device, rows):
+    matrix, seen, least = chains(device), [], 320
+    b = matrix @ np.ones(400)
+
+    def watch(now):
+        seen.append(now)
+        return now.unfinished > least
+
+    solver = mps.Solver(matrix, "lu", progress=watch, workspace_bytes=1 << 19)
+    result = solver.solve(b, rows=rows, check=False)
+    assert {now.systems for now in seen} == {640}
+    assert [now.unfinished for now in seen] == sorted(
+        (now.unfinished for now in seen), reverse=True
+    )
+    assert result.cancelled
+    assert 0 < seen[-1].unfinished == np.sum(result.status == mps.Status.ITERATION_LIMIT)
+    assert_allclose(result.x[result.converged], 1)
+    least = 0
+    assert_allclose(solver.solve(b, rows=rows).x, 1)
+
+
+def test_an_interrupt_of_lu_reaches_the_caller_of_slogdet(device):
+    def interrupt(now):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        mps.Solver(chains(device), "lu", progress=interrupt).slogdet()
+    with pytest.raises(RuntimeError, match="cancelled"):
+        mps.Solver(chains(device), "lu", progress=lambda now: False).slogdet()
+    solver = mps.Solver(chains(device), "lu", progress=lambda now: solver.slogdet())
+    with pytest.raises(RuntimeError, match="its own callback"):
+        solver.solve(np.ones(400))

@@ -89,6 +89,8 @@ static mps_status solve_group(mps_solver *solver, const mps_vector *b, const mps
     mps_vector whole;
     mps_solve_report part;
     MPS_TRY(mps_vector_take(context, solver->dtype, solver->rows, report->columns, count, &whole));
+    solver->systems_before = first * report->columns;
+    solver->systems_after = (report->members - first - count) * report->columns;
     how.active = how.active ? how.active + first : NULL;
     MPS_TRY(mps_solve_members(solver, &own_b, &whole, first, &how, is_stale, &part));
     join_report(&part, first, report);

@@ -111,7 +111,10 @@ static mps_status attempt(mps_solver *solver, const mps_vector *b, const mps_vec
                          .faults = solver->faults + first};
     if (job.active)
         MPS_TRY(MPS_SEND(context, report->members, &job.active));
-    MPS_TRY(kernels->open(context, shape, &job));
+    job.b.member_stride = job.x.member_stride = 1;
+    mps_step flat = shape;
+    flat.is_flat = shape.columns == 1;
+    MPS_TRY(kernels->open(context, flat, &job));
     if (how->has_guess)
         MPS_TRY(kernels->settle(context, shape, &job));
 
@@ -225,6 +228,7 @@ static mps_status solve(mps_solver *solver, const mps_vector *b, const mps_vecto
     if (how.op == MPS_OP_ADJOINT && !mps_is_complex(solver->dtype))
         how.op = MPS_OP_TRANSPOSE;
     solver->is_cancelled = false;
+    solver->systems_before = solver->systems_after = 0;
     solver->monitored_at = omp_get_wtime();
     solver->schedule = MPS_SCHEDULE_WIDE;
     MPS_TRY(mps_solver_prepare(solver, how.keep_preconditioner, &is_stale));

@@ -87,7 +87,8 @@ struct mps_solver {
     int64_t joined_bytes;
     mps_solver_schedule schedule; /* that the latest solve used */
     bool is_cancelled;
-    double monitored_at; /* when this solve began, or last called the monitor */
+    int64_t systems_before, systems_after; /* the group in hand, if the solve goes by groups */
+    double monitored_at;                   /* when this solve began, or last called the monitor */
     /* Of A and its transpose, for the resident schedule on a GPU and on the host. */
     struct mps_jagged *jagged[2];
     struct mps_sliced *sliced[2];

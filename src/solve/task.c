@@ -1,5 +1,7 @@
-/* Parts of a task, its operator, and the judgement of its answers. */
+/* Parts of a task, its operator, the judgement of its answers, and its monitor. */
 #include "solve/kernels/judge.h"
+#include "solve/records.h"
+#include <omp.h>
 
 MPS_KERNEL_FAMILY(mps_judge_kernels)
 
@@ -120,7 +122,9 @@ static mps_status judge(const mps_task *task, int32_t otherwise, const mps_vecto
         job.r = mps_lane_operand(solver, residual);
     const mps_judge_kernels *kernels = mps_judge_kernels_for(context, solver->dtype);
     mps_step shape = mps_lane_shape(solver, &task->x);
+    shape.is_flat = shape.columns == 1 && job.x.row_stride == shape.members;
     MPS_TRY(kernels->measure(context, shape, &job));
+    shape.is_flat = false;
     shape.panel = mps_solver_tile(solver);
     return kernels->judge(context, shape, &job);
 }
@@ -146,4 +150,24 @@ mps_status mps_task_poll(const mps_task *task, int64_t *running) {
         *running += count;
     }
     return MPS_SUCCESS;
+}
+
+bool mps_task_proceed(const mps_task *task, int64_t iterations) {
+    mps_solver *solver = task->solver;
+    const mps_monitor monitor = solver->options.monitor;
+    if (!monitor.proceed || solver->is_cancelled)
+        return !solver->is_cancelled;
+    if (omp_get_wtime() - solver->monitored_at < monitor.interval)
+        return true;
+    const mps_records *records = solver->records;
+    const int64_t systems = records->iterations - records->status;
+    mps_progress progress = {.iterations = iterations,
+                             .unfinished = solver->systems_after,
+                             .systems = solver->systems_before + systems + solver->systems_after};
+    for (int64_t system = 0; system < systems; system++)
+        progress.unfinished +=
+            __atomic_load_n(&records->status[system], __ATOMIC_RELAXED) == MPS_RUNNING;
+    solver->is_cancelled = !monitor.proceed(monitor.state, &progress);
+    solver->monitored_at = omp_get_wtime();
+    return !solver->is_cancelled;
 }

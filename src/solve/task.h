@@ -60,6 +60,9 @@ mps_status mps_task_judge(const mps_task *task, int32_t otherwise, const mps_vec
 /* Waits for the device, brings `seen` up to date, and counts the running systems. */
 mps_status mps_task_poll(const mps_task *task, int64_t *running);
 
+/* Tells the monitor, if there is one and its interval has passed, and returns whether to go on. */
+bool mps_task_proceed(const mps_task *task, int64_t iterations);
+
 MPS_END_C
 
 static inline int64_t mps_task_columns(const mps_task *task) {

@@ -208,6 +208,35 @@ static void a_power_of_two_of_members_is_solved_window_by_window(void) {
     free_ensemble(&model);
 }
 
+static bool count_down(void *looks_left, const mps_progress *progress) {
+    (void)progress;
+    return (*(int *)looks_left)-- != 0;
+}
+
+static void a_solve_cancelled_at_any_look_leaves_the_solver_usable(void) {
+    cast who = thirds();
+    ensemble model = ensemble_from(&who, MPS_FLOAT64, 24, 150, 100);
+    random_stream stream = {4};
+    bool was_cancelled = true;
+    for (int looks = 0; was_cancelled; looks++) {
+        describe_case("%d looks", looks);
+        int left = looks;
+        mps_solver *solver = lu_solver(
+            &model, (mps_solver_options){.monitor = {count_down, &left}, .workspace_bytes = 1});
+        answer got = solve_at_random(&stream, solver, &model, 1, (mps_solve_options){0});
+        was_cancelled = got.status == MPS_ERROR_CANCELLED;
+        CHECK(was_cancelled || looks >= 3);
+        for (int member = 0; member < 150 && was_cancelled; member++)
+            CHECK(got.report.status[member] == MPS_MEMBER_ITERATION_LIMIT ||
+                  is_well_solved(&model, &got, member));
+        left = -1;
+        solve_and_check(&who, solver, &model, 1, (mps_solve_options){0}, &got);
+        free_answer(&got);
+        mps_solver_destroy(solver);
+    }
+    free_ensemble(&model);
+}
+
 static void chosen_rows_are_those_of_the_whole_answer(void) {
     cast who = thirds();
     ensemble model = ensemble_from(&who, MPS_COMPLEX128, 30, 100, 60);
@@ -355,6 +384,7 @@ const test_case test_cases[] = {
     TEST_CASE(changed_values_are_noticed_and_old_factors_only_precondition),
     TEST_CASE(refactoring_and_solving_again_allocates_nothing),
     TEST_CASE(a_power_of_two_of_members_is_solved_window_by_window),
+    TEST_CASE(a_solve_cancelled_at_any_look_leaves_the_solver_usable),
     TEST_CASE(chosen_rows_are_those_of_the_whole_answer),
     TEST_CASE(factors_stay_within_their_budget_or_are_refused),
     TEST_CASE(hopeless_fill_is_refused_from_the_ordering_alone),

@@ -9,6 +9,8 @@ enum {
     /* A host thread's part of a batch has about this much in factors, and at least one tile. More
      * would leave its cache; less would spend the time on starting loops. */
     THREAD_BYTES = 512 << 10,
+    /* Asking the monitor counts every system, so a cohort asks at most so often. */
+    MOST_LOOKS = 1000,
     /* Rows that are a multiple of this apart crowd into a few sets of a cache. */
     CROWDED_GAP = 1024,
     /* Rows this short, if they are several times as far apart, miss the TLB on every visit. */
@@ -232,7 +234,12 @@ mps_status mps_lu_run_cohort(mps_lu *lu, const mps_task *task, mps_lu_cohort *co
     w.batch = mps_min(batch_members(task, factors), mps_round_up(end - w.first, factors->width));
     if (!factors->data)
         MPS_TRY(take_scratch(factors, &w.batch, &w.scratch));
-    for (; w.first < end; w.first = w.end) {
+    for (int64_t next_look = w.first; w.first < end; w.first = w.end) {
+        if (w.first >= next_look) {
+            if (!mps_task_proceed(task, 0))
+                return MPS_SUCCESS;
+            next_look = w.first + factors->members / MOST_LOOKS;
+        }
         w.end = mps_min(w.first + window_members(lu->solver, w.batch), end);
         const mps_task part = task_of(task, cohort, w.first, w.end);
         if (!is_idle(&part))

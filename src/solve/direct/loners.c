@@ -15,11 +15,11 @@ typedef struct batch {
     mps_lu *lu;
     int64_t count;
     int32_t *members, *device_members;
-    int parts;          /* host threads */
-    int64_t reals;      /* in a member's part of `packed` */
-    double *packed;     /* on the host */
-    double *scratch;    /* as much for each thread, and at least a number a row */
-    int32_t *verdicts;  /* MPS_RUNNING for a member that has factors; -1 where memory ran out */
+    int parts;         /* host threads */
+    int64_t reals;     /* in a member's part of `packed` */
+    double *packed;    /* on the host */
+    double *scratch;   /* as much for each thread, and at least a number a row */
+    int32_t *verdicts; /* MPS_RUNNING for a member that has factors; -1 where memory ran out */
     mps_op op;
     int64_t columns;
 } batch;
@@ -77,8 +77,8 @@ static mps_status factor(batch *b) {
     mps_lu_move move = {.items = solver->matrix->graph->host.entries,
                         .values = solver->matrix->values};
     MPS_TRY(download(b, &move, true));
-    MPS_TRY(MPS_TAKE(context, MPS_SPACE_HOST, b->parts * mps_max(b->reals, solver->rows),
-                     &b->scratch));
+    MPS_TRY(
+        MPS_TAKE(context, MPS_SPACE_HOST, b->parts * mps_max(b->reals, solver->rows), &b->scratch));
     mps_host_launch(context, "klu_factor", b->parts, factor_part, b);
     for (int64_t k = 0; k < b->count; k++)
         if (b->verdicts[k] < 0)
@@ -160,7 +160,7 @@ mps_status mps_lu_run_loners(mps_lu *lu, const mps_task *task) {
         for (b.count = 0; member < end && b.count < most; member++)
             if (mps_lu_has_status(task, member, MPS_RUNNING))
                 b.members[b.count++] = (int32_t)member;
-        if (b.count == 0)
+        if (b.count == 0 || !mps_task_proceed(task, 0))
             break;
         const mps_status status = MPS_IN_WORKSPACE(context, run_batch(task, &b));
         so_far += b.count;

@@ -97,7 +97,7 @@ static mps_status form_cohort(mps_lu *lu, const mps_task *task, int c, int64_t h
 static mps_status run_later_cohorts(mps_lu *lu, const mps_task *task) {
     mps_context *context = lu->solver->context;
     int64_t homeless = move_parked(lu, task, LU_HOMELESS, LU_HOMELESS);
-    for (int c = 1, misses = 0; c < LU_COHORTS; c++) {
+    for (int c = 1, misses = 0; c < LU_COHORTS && !lu->solver->is_cancelled; c++) {
         mps_lu_cohort *cohort = &lu->cohorts[c];
         const bool is_new = cohort->factors.members == 0;
         if (is_new && (homeless < LEAST_COHORT || misses == MISSES))
@@ -163,12 +163,22 @@ static mps_status solve_all(mps_lu *lu, const mps_task *task) {
         return MPS_SUCCESS;
     move_parked(lu, task, 0, LU_HOMELESS);
     MPS_TRY(run_later_cohorts(lu, task));
+    if (lu->solver->is_cancelled)
+        return MPS_SUCCESS;
     move_parked(lu, task, LU_HOMELESS, LU_LONER);
     MPS_TRY(change_statuses(lu, task, LU_LONER, false, LU_PARKED, MPS_RUNNING, &count));
     if (count > 0)
         MPS_TRY(mps_lu_run_loners(lu, task));
-    report_pivots(lu, task);
     return MPS_SUCCESS;
+}
+
+/* Ends the systems that a cancellation left waiting. Judging them all would delay it. */
+static mps_status give_up(const mps_task *task) {
+    for (int64_t member = task->first; member < end_of(task); member++) {
+        mps_lu_change_status(task, member, MPS_RUNNING, MPS_MEMBER_ITERATION_LIMIT);
+        mps_lu_change_status(task, member, LU_PARKED, MPS_MEMBER_ITERATION_LIMIT);
+    }
+    return mps_lu_send_statuses(task);
 }
 
 static mps_status solve(const mps_task *task, void *state) {
@@ -180,9 +190,11 @@ static mps_status solve(const mps_task *task, void *state) {
     if (is_passing)
         disband(lu, LU_HOMELESS);
     const mps_status status = solve_all(lu, task);
+    if (lu->moved > 0)
+        report_pivots(lu, task);
     if (is_passing || status != MPS_SUCCESS)
         disband(lu, LU_HOMELESS);
-    return status;
+    return status == MPS_SUCCESS && lu->solver->is_cancelled ? give_up(task) : status;
 }
 
 /* A cohort that ended with most of the members shows that the representative was untypical, and

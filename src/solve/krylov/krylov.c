@@ -56,7 +56,7 @@ static mps_status solve_wide(const mps_task *task, const krylov *how) {
     MPS_TRY(mps_wide_open(task, &round, how->precond, &wide));
     if (task->has_guess)
         MPS_TRY(mps_task_judge(task, MPS_RUNNING, &residual));
-    for (int64_t running = round.lanes; running > 0 && mps_krylov_proceed(task, wide.iterations);) {
+    for (int64_t running = round.lanes; running > 0 && mps_task_proceed(task, wide.iterations);) {
         MPS_TRY(mps_wide_run(&wide));
         MPS_TRY(mps_task_judge(task, MPS_RUNNING, &residual));
         MPS_TRY(mps_task_poll(task, &running));
@@ -94,7 +94,7 @@ static mps_status solve_in_groups(const mps_task *task, const krylov *how) {
     if (monitor.proceed && (has_groups || monitor.interval <= 0)) /* to count those still to come */
         MPS_TRY(mps_task_poll(task, &running));
     for (int64_t column = 0; column < (is_shared ? 1 : mps_task_columns(task)); column++)
-        for (int64_t first = 0; first < lanes && mps_krylov_proceed(task, 0); first += group) {
+        for (int64_t first = 0; first < lanes && mps_task_proceed(task, 0); first += group) {
             const int64_t count = mps_min(group, lanes - first);
             const mps_task part = is_shared ? mps_task_part(task, first, count, 0, 1)
                                             : mps_task_part(task, column, 1, first, count);

@@ -1,29 +1,9 @@
-/* Calls a solver's monitor. */
+/* Passes the monitor's answer among the threads of a resident launch. */
 #include "solve/krylov/watch.h"
-#include "solve/records.h"
-#include <omp.h>
 #include <sched.h>
 
-bool mps_krylov_proceed(const mps_task *task, int64_t iterations) {
-    mps_solver *solver = task->solver;
-    const mps_monitor monitor = solver->options.monitor;
-    if (!monitor.proceed || solver->is_cancelled)
-        return !solver->is_cancelled;
-    if (omp_get_wtime() - solver->monitored_at < monitor.interval)
-        return true;
-    const mps_records *records = solver->records;
-    mps_progress progress = {.iterations = iterations,
-                             .systems = records->iterations - records->status};
-    for (int64_t system = 0; system < progress.systems; system++)
-        progress.unfinished +=
-            __atomic_load_n(&records->status[system], __ATOMIC_RELAXED) == MPS_RUNNING;
-    solver->is_cancelled = !monitor.proceed(monitor.state, &progress);
-    solver->monitored_at = omp_get_wtime();
-    return !solver->is_cancelled;
-}
-
 void mps_watch_look(mps_watch *watch, int64_t iterations) {
-    if (!mps_krylov_proceed(watch->task, iterations))
+    if (!mps_task_proceed(watch->task, iterations))
         __atomic_store_n(&watch->has_cancelled, true, __ATOMIC_RELAXED);
 }
 

@@ -1,4 +1,4 @@
-/* A solver's monitor: when it is called, and how the host's resident threads hear of its answer. */
+/* How the host's resident threads hear of the monitor's answer. */
 #ifndef MPS_SOLVE_KRYLOV_WATCH_H
 #define MPS_SOLVE_KRYLOV_WATCH_H
 
@@ -13,10 +13,7 @@ typedef struct mps_watch {
 
 MPS_BEGIN_C
 
-/* Tells the monitor, if there is one and its interval has passed, and returns whether to go on. */
-bool mps_krylov_proceed(const mps_task *task, int64_t iterations);
-
-/* For the caller's thread: the same, and passes a cancellation on to the others. */
+/* For the caller's thread: mps_task_proceed, which also passes a cancellation on to the others. */
 void mps_watch_look(mps_watch *watch, int64_t iterations);
 
 /* Around a thread's work. The caller's thread then goes on looking until the others are done. */

@@ -131,7 +131,7 @@ mps_status mps_wide_run(mps_wide *wide) {
         job->iteration++;
         wide->iterations++;
         if (goes_on && job->iteration % interval == 0)
-            goes_on = poll(wide) && mps_krylov_proceed(wide->task, wide->iterations);
+            goes_on = poll(wide) && mps_task_proceed(wide->task, wide->iterations);
     }
     if (wide->status == MPS_SUCCESS && kernels->drive(wide, MPS_WIDE_FINISH))
         kernels->store(wide);
