@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -89,6 +89,12 @@ class Solver:
         options = self._options_for.keywords
         precond = "a function" if callable(options["precond"]) else options["precond"]
         return f"<Solver: {options['method']} with {precond}, for {self._A!r}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy or a pickle has the matrix and the options, and analyses afresh."""
+        options = dict(self._options_for.keywords)
+        tuning = options.pop("tuning")
+        return partial(Solver, **options, **tuning), (self._A,)
 
     def _handle_for(self, dtype: DType) -> Handle:
         """The C solver in a type. One on a widened copy of the matrix lasts as long as that."""

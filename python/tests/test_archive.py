@@ -1,6 +1,7 @@
 """Pickles, .npz files and the SciPy view."""
 
 import os
+import copy
 import pickle
 
 import numpy as np
@@ -133,3 +134,11 @@ def test_the_linear_operator_is_the_block_diagonal_matrix(device):
     assert_allclose(view.rmatvec(x[:4, 0]), dense.conj().T @ x[:4, 0])
     last = mps.stack([K, 2 * K], device).as_linear_operator(-1)
     assert_allclose(gmres(last, 2 * K @ [1, 2, 3], atol=1e-12)[0], [1, 2, 3])
+
+
+@pytest.mark.parametrize("clone", [copy.copy, lambda solver: pickle.loads(pickle.dumps(solver))])
+def test_a_solver_is_cloned_with_its_options(device, clone):
+    matrix = mps.stack([[[2, 1], [0, 3]]], device)
+    result = clone(mps.Solver(matrix, "gmres", "none", schedule="wide")).solve([3, 3])
+    assert (result.method, result.precond, result.schedule) == ("gmres", "none", "wide")
+    np.testing.assert_allclose(result.x, 1)
