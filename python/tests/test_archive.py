@@ -1,7 +1,7 @@
 """Pickles, .npz files and the SciPy view."""
 
-import os
 import copy
+import os
 import pickle
 
 import numpy as np
