@@ -31,7 +31,7 @@ typedef struct worker {
     /* The live lanes, if they lead the pack and are neighbours in the operands too. Otherwise 0,
      * and copies go lane by lane. */
     int count;
-    /* Memory would idle during the sums, so each asks for so many entries of the next pack. */
+    /* Memory would idle during the tasks, so each asks for so many entries of the next pack. */
     int fetches;
     const scalar *next;
     int64_t next_stride;
@@ -215,21 +215,28 @@ KERNEL_INLINE void copy_level(const mps_lu_job *job, const worker *me, copy_kind
         copy_lanes(job, *me, kind);
 }
 
+KERNEL_INLINE void fetch_ahead(const worker *me, int64_t task) {
+    for (int k = 0; k < me->fetches; k++)
+        pack_prefetch(me->next, (task * me->fetches + k) * me->next_stride);
+}
+
 KERNEL_INLINE void run_sums(const mps_lu_program *program, int32_t first_level, int32_t end_level,
                             const worker *me, slots y) {
     const turns mine =
         turns_of(me, program->levels[first_level].sum, program->levels[end_level].sum);
     for (int64_t task = mine.first; task < mine.end; task += mine.step) {
-        for (int k = 0; k < me->fetches; k++)
-            pack_prefetch(me->next, (task * me->fetches + k) * me->next_stride);
+        if (!program->patches)
+            fetch_ahead(me, task);
         run_sum(program->sums[task], program->terms, me->factors, y);
     }
 }
 
 KERNEL_INLINE void run_patches(const mps_lu_program *program, int32_t level, const worker *me) {
     const turns mine = turns_of(me, program->levels[level].patch, program->levels[level + 1].patch);
-    for (int64_t task = mine.first; task < mine.end; task += mine.step)
+    for (int64_t task = mine.first; task < mine.end; task += mine.step) {
+        fetch_ahead(me, task);
         run_patch(program->patches[task], program->runs, me->factors);
+    }
 }
 
 #endif

@@ -8,8 +8,9 @@ enum {
     SWEPT_BYTES = 8 << 20,
     /* Smaller arrays are done before memory answers, so hints ask for what lies this far on. */
     HINTED_BYTES = 4 << 10,
-    /* A sum can hide the fetching of so many entries. */
-    MOST_FETCHES = 3
+    /* A task can hide the fetching of so many entries. */
+    SUM_FETCHES = 3,
+    PATCH_FETCHES = 16
 };
 
 /* Reads an array into the cache in order, which memory serves several times faster than the jumps
@@ -26,11 +27,13 @@ KERNEL_INLINE void sweep(const scalar *array, int64_t scalars) {
 
 KERNEL_INLINE void look_to_next_pack(const mps_lu_job *job, worker *me) {
     const int64_t member = me->member + PACK_LANES;
-    const int64_t sums = job->program.levels[job->program.level_count].sum;
-    if (me->count < PACK_LANES || member >= job->values.members || job->program.patches || !sums)
+    const mps_lu_level counts = job->program.levels[job->program.level_count];
+    const int64_t tasks = counts.patch ? counts.patch : counts.sum;
+    if (me->count < PACK_LANES || member >= job->values.members || !tasks)
         return;
     const reader next = reader_open(&job->values, member, 1);
-    me->fetches = next.plain ? (int)mps_min(mps_max(job->entries / sums, 1), MOST_FETCHES) : 0;
+    const int64_t most = !next.plain ? 0 : counts.patch ? PATCH_FETCHES : SUM_FETCHES;
+    me->fetches = (int)mps_min(mps_max(job->entries / tasks, 1), most);
     me->next = next.plain;
     me->next_stride = next.stride;
 }
