@@ -1,10 +1,10 @@
-/* A whole study: solves -div(k grad u) = 1 for many samples of a log-normal k, a group at a time, and
- * writes the mean and the variance of u at each node.
+/* A whole study: solves -div(k grad u) = 1 for many samples of a log-normal k, a group at a time,
+ * and writes the mean and the variance of u at each node.
  *
  *     diffusion_study [host|cuda] [cells along an axis] [samples] [folder for the results]
  *
- * One matrix and one solver serve every group, so the multigrid hierarchy's shape is built once. The
- * assembly is in diffusion.h. */
+ * One matrix and one solver serve every group, so the multigrid hierarchy's shape is built once.
+ * The assembly is in diffusion.h. */
 #include "diffusion.h"
 #include "example.h"
 
@@ -22,7 +22,8 @@ typedef struct study {
 
 static void create_vector(study *s, const char *label, int64_t rows, int64_t members,
                           mps_vector *vector) {
-    require(s->context, mps_vector_create(s->context, label, MPS_FLOAT64, rows, 1, members, vector));
+    require(s->context,
+            mps_vector_create(s->context, label, MPS_FLOAT64, rows, 1, members, vector));
 }
 
 static void open_study(study *s, int cells) {
@@ -105,9 +106,9 @@ static double at_centre(const study *s, const mps_vector *field) {
     const int side = s->problem.cells - 1;
     const int node = side / 2 * (1 + side + side * side);
     double value = 0;
-    require(s->context, mps_memory_copy(s->context, &value, MPS_SPACE_HOST,
-                                        (double *)field->view.data + node, field->view.space,
-                                        sizeof value));
+    require(s->context,
+            mps_memory_copy(s->context, &value, MPS_SPACE_HOST, (double *)field->view.data + node,
+                            field->view.space, sizeof value));
     return value;
 }
 

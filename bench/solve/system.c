@@ -75,8 +75,9 @@ static void check(const bench_system *system, const mps_solve_report *report,
         const double b_norm = ((double *)b_norms.data)[member];
         const bool is_limited = report->status[member] == MPS_MEMBER_ROUNDING_LIMIT;
         if (mps_member_is_solved(report->status[member])) {
-        found->is_right &= r_norm <= (is_limited ? 1e-4 : 1.001e-8) * b_norm;
-        found->residual = fmax(found->residual, r_norm / b_norm); }
+            found->is_right &= r_norm <= (is_limited ? 1e-4 : 1.001e-8) * b_norm;
+            found->residual = fmax(found->residual, r_norm / b_norm);
+        }
         found->mean_iterations += report->iterations[member] / (double)info.members;
         if (report->iterations[member] > found->most_iterations)
             found->most_iterations = report->iterations[member];

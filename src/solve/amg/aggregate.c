@@ -111,7 +111,7 @@ static void found_aggregate(const aggregation *job, int64_t root) {
             job->made->of_node[csr->column_indices[entry]] = aggregate;
 }
 
-/* The aggregate to which a node is coupled most in all, or FREE. Only so many rivals are weighed. */
+/* The aggregate to which a node is coupled most in all, or FREE. It weighs only so many. */
 static int32_t nearest_aggregate(const aggregation *job, int64_t node) {
     const mps_csr *csr = &job->nodes.csr;
     int32_t rivals[MOST_RIVALS + 1] = {FREE};

@@ -1,5 +1,5 @@
-/* Multigrid as a solver's preconditioner: when its shape is rebuilt, its summary, and its case under
- * "auto". */
+/* Multigrid as a solver's preconditioner: when its shape is rebuilt, its summary, and its case
+ * under "auto". */
 #include "solve/amg/amg.h"
 #include "exec/copy.h"
 #include "solve/amg/hierarchy.h"
@@ -69,7 +69,8 @@ static effort effort_of(const mps_solve_report *report) {
     effort spent = {0};
     int64_t solved = 0;
     for (int64_t system = 0; system < report->columns * report->members; system++) {
-        const bool counts = mps_member_is_solved(report->status[system]) && report->iterations[system];
+        const bool counts =
+            mps_member_is_solved(report->status[system]) && report->iterations[system];
         solved += counts;
         spent.iterations += counts ? report->iterations[system] : 0;
         spent.exhausted += report->status[system] == MPS_MEMBER_ITERATION_LIMIT;
@@ -83,14 +84,15 @@ static bool review(void *state, const mps_solve_report *report) {
     amg *self = state;
     const effort spent = effort_of(report);
     if (!self->has_standard || self->hierarchy.has_first_values) {
-        self->standard.iterations =
-            self->has_standard ? fmax(self->standard.iterations, spent.iterations) : spent.iterations;
+        self->standard.iterations = self->has_standard
+                                        ? fmax(self->standard.iterations, spent.iterations)
+                                        : spent.iterations;
         self->standard.exhausted = spent.exhausted;
         self->has_standard = spent.iterations > 0 || spent.exhausted > 0;
         return false;
     }
     self->needs_shape |= spent.exhausted > self->standard.exhausted ||
-                        spent.iterations > STALE_FACTOR * self->standard.iterations + STALE_MARGIN;
+                         spent.iterations > STALE_FACTOR * self->standard.iterations + STALE_MARGIN;
     return self->needs_shape;
 }
 
@@ -122,8 +124,9 @@ static int64_t pattern_bytes(int64_t lines, int64_t indices) {
 static int64_t level_bytes(const mps_hierarchy *hierarchy, int index) {
     const mps_amg_level *level = &hierarchy->levels[index];
     const mps_crs_info a = mps_crs_get_info(level->matrix);
-    const int64_t bytes = a.value_bytes + (index > 0 ? a.index_bytes : 0) +
-                          ((index > 0 ? 0 : a.rows) + 2) * a.members * (int64_t)mps_dtype_size(hierarchy->cycle_type);
+    const int64_t bytes =
+        a.value_bytes + (index > 0 ? a.index_bytes : 0) +
+        ((index > 0 ? 0 : a.rows) + 2) * a.members * (int64_t)mps_dtype_size(hierarchy->cycle_type);
     if (!level->prolongator)
         return bytes;
     const mps_crs_info p = mps_crs_get_info(level->prolongator);
@@ -160,8 +163,8 @@ mps_amg_summary mps_solver_get_amg_summary(const mps_solver *solver) {
     return summary;
 }
 
-/* Multigrid needs to know the smooth vectors. Unless the caller has said what they are, they must be
- * constants: most rows, over all members, add up to almost nothing. */
+/* Multigrid needs to know the smooth vectors. Unless the caller has said what they are, they must
+ * be constants: most rows, over all members, add up to almost nothing. */
 mps_status mps_amg_suits(mps_solver *solver, bool *suits) {
     mps_context *context = solver->context;
     const mps_amg_options *options = &solver->options.amg;
@@ -173,8 +176,9 @@ mps_status mps_amg_suits(mps_solver *solver, bool *suits) {
     const mps_amg_setup job = {.csr = solver->matrix->graph->device,
                                .a = solver->matrix->values,
                                .balanced = mps_operand_of(&balanced)};
-    MPS_TRY(mps_amg_setup_kernels_for(context, solver->dtype)
-                ->survey(context, (mps_step){.rows = SURVEYED_ROWS, .members = solver->members}, &job));
+    MPS_TRY(
+        mps_amg_setup_kernels_for(context, solver->dtype)
+            ->survey(context, (mps_step){.rows = SURVEYED_ROWS, .members = solver->members}, &job));
     mps_view counts =
         mps_view_packed(context, NULL, MPS_SPACE_HOST, MPS_COMPLEX128, 3, balanced.view.extent);
     MPS_TRY(mps_view_take(context, &counts));

@@ -4,8 +4,9 @@
 
 #include "solve/solver.h"
 
-/* Checks solver->options.amg and fills in its defaults. The near-null space becomes the solver's own
- * copy: on the host, complex if the matrix is, in double, and with each vector's largest part 1. */
+/* Checks solver->options.amg and fills in its defaults. The near-null space becomes the solver's
+ * own copy: on the host, complex if the matrix is, in double, and with each vector's largest
+ * part 1. */
 mps_status mps_amg_adopt_options(mps_solver *solver);
 
 /* Whether multigrid is likely to beat Jacobi on a definite matrix. Waits for the device. */

@@ -23,8 +23,7 @@ void mps_level_uncoarsen(mps_context *context, mps_amg_level *level) {
     level->galerkin = NULL;
 }
 
-/* Signs tell a coupling that makes errors smooth from one that does not, where they are constant.
- */
+/* Signs tell a coupling that makes errors smooth from one that does not, given constants. */
 static mps_status weigh(const mps_hierarchy *hierarchy, bool is_signed, const float **weights) {
     mps_context *context = hierarchy->context;
     mps_amg_setup job = mps_level_job(hierarchy, hierarchy->count - 1, hierarchy->cycle_type);

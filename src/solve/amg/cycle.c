@@ -48,8 +48,7 @@ static void set_coefficients(mps_smoother smoother, int step, mps_amg_sweep *job
     job->gain = (8 * k + 4) / (2 * k + 3);
 }
 
-/* Smooths from x = 0 or, after the coarse grid, from x + d. The last correction is left out of r.
- */
+/* Smooths from x = 0 or, after the coarse grid, from x + d. r lacks the last correction. */
 static mps_status smooth(const cycle *run, int index, bool is_after) {
     const mps_hierarchy *hierarchy = run->hierarchy;
     const mps_amg_level *level = &hierarchy->levels[index];
@@ -78,8 +77,7 @@ static mps_status smooth(const cycle *run, int index, bool is_after) {
     return MPS_SUCCESS;
 }
 
-/* The factors are in full precision, and in tiles of their own: the solve starts with a whole one.
- */
+/* The factors are in full precision, and in tiles of their own: a solve starts with a whole one. */
 static mps_status substitute(const cycle *run, const level_vectors *at) {
     const mps_hierarchy *hierarchy = run->hierarchy;
     mps_context *context = hierarchy->context;

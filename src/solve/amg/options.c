@@ -18,7 +18,8 @@ static const double DEFAULT_STRENGTH = 0.3;
 static mps_status check_numbers(const mps_solver *solver, const mps_amg_options *options) {
     mps_context *context = solver->context;
     if ((unsigned)options->smoother > MPS_SMOOTHER_JACOBI)
-        return MPS_FAIL(context, MPS_ERROR_ARGUMENT, "%d is not a smoother", (int)options->smoother);
+        return MPS_FAIL(context, MPS_ERROR_ARGUMENT, "%d is not a smoother",
+                        (int)options->smoother);
     if (!(options->strength >= 0 && options->strength <= 1))
         return MPS_FAIL(context, MPS_ERROR_ARGUMENT,
                         "amg.strength is %g; it must be up to 1, or 0 for the default",
@@ -57,7 +58,8 @@ static mps_status normalise(mps_context *context, const mps_view *vectors, int64
         const double size = fabs(values[k / parts * step + k % parts]);
         if (!isfinite(size))
             return MPS_FAIL(context, MPS_ERROR_ARGUMENT,
-                            "amg.near_null_space is not finite in row %" PRId64 " of vector %" PRId64,
+                            "amg.near_null_space is not finite in row %" PRId64
+                            " of vector %" PRId64,
                             k / parts, index);
         largest = fmax(largest, size);
     }

@@ -70,8 +70,7 @@ static void factor_aggregates(const void *args, int part, int parts) {
         factor_aggregate(job, aggregate);
 }
 
-/* Lists each aggregate's nodes, as the transpose of the pattern that gives each node's aggregate.
- */
+/* Lists each aggregate's nodes, by transposing the pattern of each node's aggregate. */
 static mps_status list_nodes(mps_context *context, const mps_aggregates *aggregates, int64_t nodes,
                              mps_csr *list) {
     int64_t *offsets = NULL;

@@ -12,8 +12,7 @@ enum {
     MOST_SWEEPS = 8
 };
 
-/* The rows that are served together, and how many of them read each bank and column in each turn.
- */
+/* The rows that are served together, and how many of them read each bank and column in a turn. */
 typedef struct group {
     uint32_t *items;
     int banks, turns;

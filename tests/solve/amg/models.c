@@ -39,7 +39,8 @@ static void add_face(model *m, int side, int64_t row, int axis, int step, conduc
     const int64_t next = row / strides[axis] % side + step;
     double point[3];
     for (int d = 0; d < 3; d++)
-        point[d] = ((double)(row / strides[d] % side + 1) + (d == axis ? 0.5 * step : 0)) / (side + 1);
+        point[d] =
+            ((double)(row / strides[d] % side + 1) + (d == axis ? 0.5 * step : 0)) / (side + 1);
     for (int is_across = 0; is_across <= (next >= 0 && next < side); is_across++) {
         double complex *values = add_value(m, row, row + is_across * step * strides[axis]);
         for (int64_t s = 0; s < m->members; s++)
@@ -62,7 +63,8 @@ static void add_bar(model *m, const int64_t joints[2], const int direction[2]) {
         for (int j = 0; j < 4; j++) {
             if (joints[i / 2] < 0 || joints[j / 2] < 0)
                 continue;
-            double complex *values = add_value(m, 2 * joints[i / 2] + i % 2, 2 * joints[j / 2] + j % 2);
+            double complex *values =
+                add_value(m, 2 * joints[i / 2] + i % 2, 2 * joints[j / 2] + j % 2);
             for (int64_t s = 0; s < m->members; s++)
                 values[s] = (i / 2 == j / 2 ? 1 : -1) * direction[i % 2] * direction[j % 2] *
                             (2 + sin((double)(joints[1] * (s + 1))));
@@ -125,21 +127,24 @@ static double residual_of(const model *m, int64_t member, mps_op op, const doubl
     return sums[0] == 0 ? 0 : sums[0] / sums[1];
 }
 
-outcome solve_model(mps_solver *solver, const model *m, mps_dtype dtype, mps_op op, int64_t columns) {
+outcome solve_model(mps_solver *solver, const model *m, mps_dtype dtype, mps_op op,
+                    int64_t columns) {
     const int64_t systems = columns * m->members;
     random_stream stream = {7};
     mps_complex128 *given = random_scalars(&stream, dtype, m->pattern.rows * systems);
     mps_vector b = vector_of(dtype, m->pattern.rows, columns, m->members, given);
     mps_vector x = vector_of(dtype, m->pattern.rows, columns, m->members, given);
     outcome result = {0};
-    result.status = mps_solver_solve(solver, &b, &x, &(mps_solve_options){.op = op}, &result.report);
+    result.status =
+        mps_solver_solve(solver, &b, &x, &(mps_solve_options){.op = op}, &result.report);
     mps_complex128 *found = read_view(&x.view);
     const double rtol = is_double_type(dtype) ? 1e-8 : 1e-4;
     for (int64_t k = 0; k < systems && result.report.status; k++) {
         if (!mps_member_is_solved(result.report.status[k]))
             continue;
         /* The model's sums round differently, and in single precision so do its values. */
-        const double allowed = result.report.status[k] == MPS_MEMBER_CONVERGED ? 2 * rtol : sqrt(rtol);
+        const double allowed =
+            result.report.status[k] == MPS_MEMBER_CONVERGED ? 2 * rtol : sqrt(rtol);
         CHECK(residual_of(m, k % m->members, op, (double complex *)given + k,
                           (double complex *)found + k, systems) <= allowed);
         if (result.report.iterations[k] > result.iterations)

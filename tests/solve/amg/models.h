@@ -43,7 +43,8 @@ typedef struct outcome {
 } outcome;
 
 /* Solves for random right-hand sides, and checks every solved system's residual on the model. */
-outcome solve_model(mps_solver *solver, const model *m, mps_dtype dtype, mps_op op, int64_t columns);
+outcome solve_model(mps_solver *solver, const model *m, mps_dtype dtype, mps_op op,
+                    int64_t columns);
 
 /* The iterations of a fresh solver with multigrid, which must solve every member. */
 int iterations_of(const model *m, mps_crs_options storage, mps_solver_options options);

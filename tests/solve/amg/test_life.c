@@ -1,5 +1,4 @@
-/* A multigrid solver over time: refreshes, rebuilds, memory, "auto", and input that does not suit.
- */
+/* A multigrid solver over time: refreshes, rebuilds, memory, "auto", and unsuitable input. */
 #include "models.h"
 #include <math.h>
 #include <stdlib.h>

@@ -10,8 +10,7 @@ enum {
     FETCH_AHEAD = 40
 };
 
-/* A row this much smaller than its member's largest is left unscaled, as a float cannot hold S^2.
- */
+/* A row this much smaller than its member's largest is left unscaled, as S^2 would pass a float. */
 #define LEAST_SHARE (SCALAR_IS_DOUBLE ? 1e-60 : 1e-36)
 
 /* Rows that add up to this share of their diagonal take Jacobi's CG about as long as multigrid. */

@@ -1,5 +1,4 @@
-/* Lanczos's recurrence, and the largest eigenvalue of its tridiagonal matrix by bisection.
- */
+/* Lanczos's recurrence, and the largest eigenvalue of its tridiagonal matrix by bisection. */
 #include "solve/amg/kernels/spectrum.h"
 #include "mpvector/operand.h"
 

@@ -18,8 +18,7 @@ KERNEL_INLINE pack pack_zip_high(pack a, pack b) {
     return __builtin_shufflevector(a, b, SIMD_EACH(ZIP_HIGH));
 }
 
-/* Lane j of pack i becomes lane i of pack j. Each round of zips rotates the bits of (i, j) by one.
- */
+/* Lane j of pack i becomes lane i of pack j. A round of zips rotates the bits of (i, j) by one. */
 KERNEL_INLINE void transpose_packs(pack *square) {
     KERNEL_UNROLL
     for (int width = PACK_LANES; width > 1; width /= 2) {
