@@ -208,7 +208,8 @@ static void check_contracts(const problem *p, const mps_solver_options *options,
 }
 
 static void *duplicate(const void *from, int64_t count, size_t size) {
-    return memcpy(malloc((size_t)count * size + 1), from, (size_t)count * size);
+    void *copy = calloc((size_t)count + 1, size);
+    return from ? memcpy(copy, from, (size_t)count * size) : copy;
 }
 
 answer solve_with(mps_solver *solver, const problem *p, const mps_solver_options *options,
