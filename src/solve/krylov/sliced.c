@@ -6,15 +6,28 @@ enum {
     MOST_LANES = 16,
     /* A slice takes diagonals up to this many times its longest row. More save gathers, and cost
      * room in the cache. */
-    MOST_FILL = 3
+    MOST_FILL = 3,
+    /* As MPS_ALIGNED_COST: an item whose load crosses cache lines, and each lane of a gather more.
+     */
+    UNALIGNED_COST = 16,
+    GATHERED_COST = 5
 };
+
+/* In a dealt order each lane has a stretch of rows of its own. A stencil's neighbours are then in
+ * the same lanes of other slices, so most of its loads are aligned. */
+typedef enum ordering {
+    NATURAL,
+    DEALT,
+    BY_LENGTH
+} ordering;
 
 typedef struct slicer {
     const mps_rows *rows;
-    int64_t count;
+    int64_t count, slices;
     int lanes;
-    const int32_t *order, *place_of; /* NULL for the natural order */
-    mps_sliced *made;                /* NULL while only counting */
+    ordering ordering;
+    int32_t *order, *place_of; /* by length */
+    mps_sliced *made;          /* NULL while only counting */
     int64_t items, columns, cost;
 } slicer;
 
@@ -24,14 +37,24 @@ typedef struct cursors {
     int64_t longest;
 } cursors;
 
-static int32_t row_at(const slicer *job, int64_t place) {
-    return place >= job->count ? -1 : job->order ? job->order[place] : (int32_t)place;
+static int32_t row_at(const slicer *job, int64_t slice, int lane) {
+    const int64_t at =
+        job->ordering == DEALT ? lane * job->slices + slice : slice * job->lanes + lane;
+    return at >= job->count ? -1 : job->ordering == BY_LENGTH ? job->order[at] : (int32_t)at;
+}
+
+/* A diagonal may ask this of a row before the first. */
+static int32_t place_of(const slicer *job, int64_t row) {
+    if (job->ordering != DEALT)
+        return job->ordering == BY_LENGTH ? job->place_of[row] : (int32_t)row;
+    const int64_t lane = row < 0 ? -mps_ceil_div(-row, job->slices) : row / job->slices;
+    return (int32_t)((row - lane * job->slices) * job->lanes + lane);
 }
 
 static cursors open_slice(const slicer *job, int64_t slice) {
     cursors left = {0};
     for (int lane = 0; lane < job->lanes; lane++) {
-        const int32_t row = row_at(job, slice * job->lanes + lane);
+        const int32_t row = row_at(job, slice, lane);
         left.at[lane] = row < 0 ? 0 : job->rows->offsets[row];
         left.end[lane] = row < 0 ? 0 : job->rows->offsets[row + 1];
         left.longest = mps_max(left.longest, left.end[lane] - left.at[lane]);
@@ -45,13 +68,15 @@ static int32_t entry_of(const slicer *job, int64_t at) {
 
 /* Merges the rows by diagonal and returns how many there are, or -1 if too many. With `made` it
  * lists them too. */
-static int64_t merge_diagonals(const slicer *job, cursors left, mps_sliced *made) {
+static int64_t merge_diagonals(const slicer *job, cursors left, mps_sliced *made, int64_t *cost) {
     const int32_t *columns = job->rows->columns;
+    const int32_t apart = job->ordering == DEALT ? (int32_t)job->slices : 1;
+    *cost = 0;
     for (int64_t item = 0; item <= MOST_FILL * left.longest; item++) {
         int32_t heads[MOST_LANES], first = INT32_MAX;
         for (int lane = 0; lane < job->lanes; lane++) {
             heads[lane] =
-                left.at[lane] < left.end[lane] ? columns[left.at[lane]] - lane : INT32_MAX;
+                left.at[lane] < left.end[lane] ? columns[left.at[lane]] - lane * apart : INT32_MAX;
             first = heads[lane] < first ? heads[lane] : first;
         }
         if (first == INT32_MAX)
@@ -62,8 +87,10 @@ static int64_t merge_diagonals(const slicer *job, cursors left, mps_sliced *made
                     heads[lane] == first ? entry_of(job, left.at[lane]) : -1;
             left.at[lane] += heads[lane] == first;
         }
+        const int32_t place = place_of(job, first);
+        *cost += place & (job->lanes - 1) ? UNALIGNED_COST : MPS_ALIGNED_COST;
         if (made)
-            made->columns[job->columns + item] = first;
+            made->columns[job->columns + item] = place;
     }
     return -1;
 }
@@ -76,25 +103,26 @@ static void list_gathers(const slicer *job, const cursors *left) {
             const int64_t at = left->at[lane] + item;
             const int32_t column = at < left->end[lane] ? job->rows->columns[at] : 0;
             *entry++ = at < left->end[lane] ? entry_of(job, at) : -1;
-            *place++ = job->place_of ? job->place_of[column] : column;
+            *place++ = place_of(job, column);
         }
 }
 
-/* A gather costs about half a load of a whole pack for each lane. */
 static void cut_slices(slicer *job) {
     mps_sliced *made = job->made;
     job->items = job->columns = job->cost = 0;
-    for (int64_t slice = 0; slice * job->lanes < job->count; slice++) {
+    for (int64_t slice = 0; slice < job->slices; slice++) {
         const cursors left = open_slice(job, slice);
-        const int64_t diagonals = job->order ? -1 : merge_diagonals(job, left, NULL);
+        int64_t cost = 0;
+        const int64_t diagonals =
+            job->ordering == BY_LENGTH ? -1 : merge_diagonals(job, left, NULL, &cost);
         const bool gathers = diagonals < 0;
         if (made && gathers)
             list_gathers(job, &left);
         else if (made)
-            merge_diagonals(job, left, made);
+            merge_diagonals(job, left, made, &cost);
         job->items += gathers ? left.longest : diagonals;
         job->columns += gathers ? left.longest * job->lanes : diagonals;
-        job->cost += gathers ? left.longest * (1 + job->lanes / 2) : diagonals;
+        job->cost += gathers ? left.longest * (UNALIGNED_COST + GATHERED_COST * job->lanes) : cost;
         if (made) {
             made->gathers[slice] = gathers;
             made->offsets[slice + 1] = job->items;
@@ -102,27 +130,35 @@ static void cut_slices(slicer *job) {
     }
 }
 
-static mps_status prefer_sorted(mps_context *context, slicer *job) {
+static mps_status sort_rows(mps_context *context, slicer *job) {
     const mps_csr csr = {.rows = job->count, .row_offsets = job->rows->offsets};
-    int32_t *place_of = NULL, *order = NULL;
-    MPS_TRY(mps_place_by_length(context, &csr, &place_of));
-    MPS_TRY(MPS_TAKE(context, MPS_SPACE_HOST, job->count, &order));
+    MPS_TRY(mps_place_by_length(context, &csr, &job->place_of));
+    MPS_TRY(MPS_TAKE(context, MPS_SPACE_HOST, job->count, &job->order));
     for (int32_t row = 0; row < job->count; row++)
-        order[place_of[row]] = row;
-    slicer sorted = *job;
-    sorted.order = order;
-    sorted.place_of = place_of;
-    cut_slices(&sorted);
-    if (sorted.cost < job->cost)
-        *job = sorted;
+        job->order[job->place_of[row]] = row;
+    return MPS_SUCCESS;
+}
+
+/* The cheapest. Sorting can only gain where slices gather. */
+static mps_status choose_ordering(mps_context *context, slicer *job) {
+    cut_slices(job);
+    for (ordering next = DEALT; next <= BY_LENGTH; next++) {
+        slicer other = *job;
+        other.ordering = next;
+        if (next == BY_LENGTH && job->columns == job->items)
+            break;
+        if (next == BY_LENGTH)
+            MPS_TRY(sort_rows(context, &other));
+        cut_slices(&other);
+        if (other.cost < job->cost)
+            *job = other;
+    }
     return MPS_SUCCESS;
 }
 
 static mps_status lay_out(mps_context *context, slicer job, mps_sliced **layout) {
-    cut_slices(&job);
-    if (job.cost > job.items)
-        MPS_TRY(prefer_sorted(context, &job));
-    const int64_t slices = mps_ceil_div(job.count, job.lanes), places = slices * job.lanes;
+    MPS_TRY(choose_ordering(context, &job));
+    const int64_t slices = job.slices, places = slices * job.lanes;
     const int64_t bytes =
         (int64_t)sizeof **layout + (slices + 1) * (int64_t)sizeof(int64_t) +
         (places + job.items * job.lanes + job.columns) * (int64_t)sizeof(int32_t) +
@@ -137,13 +173,14 @@ static mps_status lay_out(mps_context *context, slicer job, mps_sliced **layout)
     made->gathers = (bool *)(made->columns + job.columns);
     made->offsets[0] = 0;
     for (int64_t place = 0; place < places; place++)
-        made->order[place] = row_at(&job, place);
+        made->order[place] = row_at(&job, place / job.lanes, (int)(place % job.lanes));
     cut_slices(&job);
     return MPS_SUCCESS;
 }
 
 mps_status mps_sliced_create(mps_context *context, const mps_rows *rows, int64_t count, int lanes,
                              mps_sliced **layout) {
-    const slicer job = {.rows = rows, .count = count, .lanes = lanes};
+    const slicer job = {
+        .rows = rows, .count = count, .slices = mps_ceil_div(count, lanes), .lanes = lanes};
     return MPS_IN_WORKSPACE(context, lay_out(context, job, layout));
 }

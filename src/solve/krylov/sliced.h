@@ -8,13 +8,17 @@
 
 #include "solve/solver.h"
 
+enum {
+    /* What an item on an aligned diagonal costs, where one for a pack of members costs 10. */
+    MPS_ALIGNED_COST = 12
+};
+
 /* One block on the host, for mps_memory_free. */
 typedef struct mps_sliced {
     int64_t slices;
-    int64_t cost;     /* of a product, in diagonal items */
+    int64_t cost;     /* of a product, with a share of copying its items */
     int64_t *offsets; /* of each slice's items */
-    /* The row at each place, and -1 past the last. Rows keep their order unless most must gather:
-     * then those of like length share a slice. */
+    /* The row at each place, or -1, in whichever of a few orders makes the product cheapest. */
     int32_t *order;
     int32_t *entries; /* [item][lane], or -1 for a gap */
     /* The place that a diagonal's first lane reads, which is within a pack of the vector; or those

@@ -80,9 +80,10 @@ static void collect_x(const resident_job *job, spread members, const pack *x) {
         for (int member = 0; member < PACK_LANES; member++)
             square[member] = x[member < members.count ? line + member * members.pitch : line];
         transpose_packs(square);
-        for (int lane = 0; lane < PACK_LANES && *row >= 0; lane++, row++)
-            pack_store(operand_at(&job->round->x, *row, 0, members.first), square[lane],
-                       members.count);
+        for (int lane = 0; lane < PACK_LANES; lane++, row++)
+            if (*row >= 0)
+                pack_store(operand_at(&job->round->x, *row, 0, members.first), square[lane],
+                           members.count);
     }
 }
 

@@ -14,11 +14,9 @@ enum {
      * one for each vector of a basis, and for their sums and scalars. */
     LINE_COST = 8,
     STEP_COST = 60,
-    /* In tenths: the cost of memory past the L2 cache, of lanes that wait for the slowest, and of a
-     * slice's unaligned loads and copying. */
+    /* In tenths: the cost of memory past the L2 cache, and of lanes that wait for the slowest. */
     UNCACHED_TENTHS = 20,
-    WAITING_TENTHS = 12,
-    SLICED_TENTHS = 15
+    WAITING_TENTHS = 12
 };
 
 static schedule open_schedule(const resident_job *job, int part) {
@@ -97,14 +95,14 @@ static mps_status choose_lanes(const mps_task *task, resident_job *job) {
     const int64_t by_members = time_of(context, round, mps_ceil_div(turns, PACK_LANES), job->lines,
                                        job->items, job->items) *
                                WAITING_TENTHS / 10;
-    if (PACK_LANES == 1 ||
-        time_of(context, round, turns, slices, fewest, fewest * SLICED_TENTHS / 10) >= by_members)
+    if (PACK_LANES == 1 || time_of(context, round, turns, slices, fewest,
+                                   fewest * MPS_ALIGNED_COST / 10) >= by_members)
         return MPS_SUCCESS;
     mps_sliced **kept = &task->solver->sliced[task->op != MPS_OP_NONE];
     if (!*kept)
         MPS_TRY(mps_sliced_create(context, &job->a->rows, round->rows, PACK_LANES, kept));
     const int64_t items = (*kept)->offsets[slices];
-    const int64_t cost = (*kept)->cost + items * (SLICED_TENTHS - 10) / 10;
+    const int64_t cost = (*kept)->cost / 10;
     if (time_of(context, round, turns, slices, items, cost) < by_members) {
         job->sliced = *kept;
         job->lines = slices;
