@@ -28,6 +28,7 @@ mps_add_host_kernels(
   kernels/edit.c
   kernels/product_affine.c
   kernels/product_few.c
+  kernels/product_fold.c
   kernels/product_host.c
   kernels/product_join.c
   kernels/product_spread.c

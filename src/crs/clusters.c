@@ -99,11 +99,16 @@ mps_status mps_cluster_rows(mps_context *context, const mps_csr *csr, int32_t **
     int32_t *scratch = NULL;
     MPS_TRY(MPS_ALLOCATE(context, "row order", MPS_SPACE_HOST, csr->rows, order));
     MPS_TRY(MPS_ALLOCATE(context, "row order", MPS_SPACE_HOST, 2 * csr->rows, &scratch));
-    for (int32_t row = 0; row < csr->rows; row++)
+    int64_t band = 0;
+    for (int32_t row = 0; row < csr->rows; row++) {
         (*order)[row] = row;
+        if (csr->row_offsets[row] < csr->row_offsets[row + 1])
+            band = mps_max(band, row - csr->column_indices[csr->row_offsets[row]]);
+    }
     /* A third of the L2 cache is left for the values of a full tile, two entries to a slot. */
     const int64_t reach = 2 * (context->cache_bytes / 3) / MPS_TILE_BYTES;
-    try_clusters(csr, reach, *order, scratch + csr->rows, scratch);
+    if (mps_on_gpu(context) || !mps_band_folds(band, csr->rows, context->threads))
+        try_clusters(csr, reach, *order, scratch + csr->rows, scratch);
     mps_memory_free(context, scratch);
     return MPS_SUCCESS;
 }

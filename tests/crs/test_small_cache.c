@@ -1,6 +1,6 @@
 /* The product's paths for matrices that outgrow the cache: the clustered row order of symmetric
- * storage, fetching ahead, spreading a transpose, and the packed copy of x. A context that is told
- * of a small cache takes them on small matrices. */
+ * storage, fetching ahead, spreading a transpose, folding a band, and the packed copy of x. A
+ * context that is told of a small cache takes them on small matrices. */
 #include "crs/halves.h"
 #include "trial.h"
 
@@ -108,6 +108,33 @@ static void a_banded_transpose_is_the_sum_down_the_columns(void) {
     }
 }
 
+/* The host reads each slot of a large banded symmetric matrix once, for both of its entries. */
+static void a_folded_band_is_the_whole_matrix(void) {
+    static const int members[] = {1, 2, 3, 8, 13, 19, 27, 32, 70};
+    random_stream stream = {5};
+    for (int isa = 0; next_isa(&isa);) {
+        context->cache_bytes = 0;
+        for (int k = 0; k < VARIANTS * COUNT_OF(members); k++) {
+            const variant *kind = &variants[k % VARIANTS];
+            if (!is_mirrored_form(kind->form))
+                continue;
+            triplets pattern = random_triplets(&stream, 400, 400, 4000);
+            for (int64_t item = 0; item < pattern.count; item++) { /* with gaps and empty rows */
+                place *at = &pattern.at[item];
+                at->row -= at->row % 50 == 7;
+                at->column = (int32_t)mps_max(0, at->row - at->column % 30);
+            }
+            const recipe how = {kind, scalar_types[random_integer(&stream, 0, 3)],
+                                .members = members[k / VARIANTS]};
+            ensemble model = random_ensemble(&stream, &pattern, how);
+            free_triplets(&pattern);
+            CHECK(on_gpu() || !rows_are_reordered(model.matrix));
+            run_trials(&stream, &model, kind->name);
+            free_ensemble(&model);
+        }
+    }
+}
+
 /* The host packs a tile of x whose rows lie far apart, if that fits its cache. */
 static void a_packed_copy_of_x_changes_no_sum(void) {
     random_stream stream = {3};
@@ -128,6 +155,7 @@ const test_case test_cases[] = {
     TEST_CASE(symmetric_storage_in_clusters_holds_the_same_matrix),
     TEST_CASE(fetching_ahead_changes_no_sum),
     TEST_CASE(a_banded_transpose_is_the_sum_down_the_columns),
+    TEST_CASE(a_folded_band_is_the_whole_matrix),
     TEST_CASE(a_packed_copy_of_x_changes_no_sum),
     TEST_END,
 };

@@ -8,8 +8,7 @@
 
 enum {
     /* Items pass quickly here, so the fetches run further ahead than for wider tiles. */
-    FEW_ITEMS_AHEAD = 256,
-    BYTES_AHEAD = 4096 /* for values that are read in order */
+    FEW_ITEMS_AHEAD = 256
 };
 
 typedef struct {
@@ -69,9 +68,9 @@ KERNEL_INLINE pack sum_run(const mps_product *job, const operands *at, mps_run r
             fetch_ahead(&job->runs, at, kind, item);
             fetch_ahead(&job->runs, at, kind, item + 1);
         } else if (!kind.is_mapped) {
-            __builtin_prefetch(at->values + item * at->slot_bytes + BYTES_AHEAD);
+            __builtin_prefetch(at->values + item * at->slot_bytes + STREAM_AHEAD);
             if (bytes == MPS_CACHE_LINE)
-                __builtin_prefetch(at->values + (item + 1) * at->slot_bytes + BYTES_AHEAD);
+                __builtin_prefetch(at->values + (item + 1) * at->slot_bytes + STREAM_AHEAD);
         }
         if (is_lone) {
             lone_even += lone_product(job, at, kind, item);

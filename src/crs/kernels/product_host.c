@@ -96,6 +96,8 @@ static mps_status sum_runs(mps_context *context, const mps_product *job, mps_dev
     (void)config;
     const int64_t size = (int64_t)sizeof(scalar);
     const int parts = product_parts(context, job);
+    if (folding_pays(context, job, parts))
+        return fold_halves(context, job, parts);
     shared_product shared = {.product = job, .width = width_of(&job->values)};
     shared.is_large = product_is_large(context, job, parts);
     shared.tiles = mps_ceil_div(job->values.members, shared.width);

@@ -10,6 +10,7 @@ enum {
      * to stay in the L1 cache. A block of several packs divides the items by their number. */
     ITEMS_AHEAD = 96,
     RUNS_AHEAD = 4,
+    STREAM_AHEAD = 4096, /* bytes, for values that are read in order */
     /* A run costs about as much as this many of its items. */
     RUN_COST = 4,
     /* A thread's data counts as large from this many of its L2 caches on. */
@@ -56,11 +57,15 @@ typedef struct storage {
 
 #define deliver_scaled MPS_VARIANT(mps_deliver_scaled)
 #define spread_rows MPS_VARIANT(mps_spread_rows)
+#define folding_pays MPS_VARIANT(mps_folding_pays)
+#define fold_halves MPS_VARIANT(mps_fold_halves)
 #define multiply_few MPS_VARIANT(mps_multiply_few)
 #define multiply_stored MPS_VARIANT(mps_multiply_stored)
 #define multiply_affine MPS_VARIANT(mps_multiply_affine)
 
 bool spread_rows(mps_context *context, const mps_product *job);
+bool folding_pays(const mps_context *context, const mps_product *job, int parts);
+mps_status fold_halves(mps_context *context, const mps_product *job, int parts);
 void multiply_few(const mps_product *job, const product_tile *tile);
 void multiply_stored(const mps_product *job, const product_tile *tile);
 void multiply_affine(const mps_product *job, const product_tile *tile);

@@ -5,10 +5,6 @@
  * it, so there are no races, and each sum keeps its order whatever the number of threads. */
 #include "crs/kernels/product_host.h"
 
-enum {
-    BYTES_AHEAD = 4096
-};
-
 typedef struct {
     const mps_product *product;
     fetch_cache cache;
@@ -35,7 +31,7 @@ KERNEL_INLINE void spread_row(const mps_product *job, const product_tile *tile, 
         scalar *y = y_origin + job->runs.columns[item] * job->y.row_stride;
         int lane = 0;
         for (; lane + PACK_LANES <= lanes; lane += PACK_LANES) {
-            fetch_bytes(a + lane * size + BYTES_AHEAD, 1, tile->cache);
+            fetch_bytes(a + lane * size + STREAM_AHEAD, 1, tile->cache);
             add_to(a + lane * size, is_narrow, job->conjugates, x + lane, y + lane, PACK_LANES);
         }
         /* One at a time: a load cannot take its value straight from a masked store. */
