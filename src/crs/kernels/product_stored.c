@@ -54,6 +54,18 @@ KERNEL_INLINE void sum_block(const mps_product *job, const block *at, mps_run ru
     }
 }
 
+/* Starts fetching the rows of x at the ends and the middle of a later run. In a band, those are the
+ * ones that the runs before it have not used lately. */
+KERNEL_INLINE void fetch_band(const mps_product *job, const product_tile *tile, int64_t index) {
+    const mps_run later =
+        mps_runs_get(&job->runs, mps_min(index + 2 * RUNS_AHEAD, tile->run_end - 1));
+    for (int third = 1; third <= 3 && later.length >= 3; third++) {
+        const int32_t row = job->runs.columns[later.begin + later.length * third / 3 - 1];
+        fetch_bytes(operand_at(&tile->x, row, 0, 0), tile->lane.count * (int)sizeof(scalar),
+                    FETCH_TO_L1);
+    }
+}
+
 /* The tile's lanes make whole blocks, and then one of `rest_packs`. */
 KERNEL_INLINE void sum_tile(const mps_product *shared, const product_tile *shared_tile,
                             storage kind, int rest_packs) {
@@ -66,6 +78,8 @@ KERNEL_INLINE void sum_tile(const mps_product *shared, const product_tile *share
         const mps_run run = mps_runs_get(&job.runs, index);
         if (tile.is_large)
             fetch_target(&job, &tile, index);
+        if (tile.is_large && !kind.is_mapped && !job.runs.scatters)
+            fetch_band(&job, &tile, index);
         for (int column = 0; column < job.columns; column++)
             for (int offset = 0; offset < tile.lane.count; offset += BLOCK_LANES) {
                 const block at = {(const char *)job.values.data +
