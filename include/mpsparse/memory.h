@@ -6,7 +6,8 @@
 
 /* `allocate` returns memory aligned to 64 bytes, or NULL. `space` is never MPS_SPACE_DEFAULT. On a
  * GPU context, that GPU is current during both calls, and work that uses a block may still be
- * queued on the context's stream when `release` gets it. The zero value is the system's. */
+ * queued on the context's stream when `release` gets it. A call may come from one of
+ * the library's threads. The zero value is the system's. */
 typedef struct mps_allocator {
     void *(*allocate)(void *state, mps_space space, size_t bytes);
     void (*release)(void *state, mps_space space, void *block, size_t bytes);

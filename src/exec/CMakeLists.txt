@@ -2,6 +2,7 @@ mps_add_sources(
   context.c
   copy.c
   copy_host.c
+  crew.c
   fault.c
   host.c
   isa.c

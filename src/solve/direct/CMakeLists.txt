@@ -14,6 +14,7 @@ mps_add_sources(
   settle.c
   shape.c
   substitution.c
+  window.c
 )
 if(MPS_SUITESPARSE)
   mps_add_sources(pivoting_klu.c)

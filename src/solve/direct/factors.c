@@ -34,6 +34,7 @@ static int32_t choose_width(const mps_lu_plan *plan, mps_dtype dtype, int64_t me
 
 mps_lu_factors mps_lu_factors_describe(mps_lu_plan *plan, mps_dtype dtype, int64_t members) {
     return (mps_lu_factors){.plan = plan,
+                            .context = plan->context,
                             .dtype = dtype,
                             .members = members,
                             .width = choose_width(plan, dtype, members)};
@@ -100,8 +101,8 @@ mps_status mps_lu_factor(const mps_lu_factors *factors, const mps_crs *matrix) {
     job.operand_members = matrix->values.members;
     job.targets = plan->targets;
     job.entries = plan->entries;
-    return run_levels(plan->context, mps_lu_kernels_for(plan->context, factors->dtype)->eliminate,
-                      &job);
+    return run_levels(factors->context,
+                      mps_lu_kernels_for(factors->context, factors->dtype)->eliminate, &job);
 }
 
 static mps_status run_substitution(mps_context *context, mps_dtype dtype, mps_lu_job *job) {
@@ -121,7 +122,6 @@ static mps_lu_factors tiles_with(const mps_lu_factors *factors, int64_t first, i
 
 /* With one matrix, it is the right-hand sides that fill the lanes. */
 static void spread_columns(const mps_lu_factors *factors, mps_lu_job *job) {
-
     const int32_t width = choose_width(factors->plan, factors->dtype, job->units);
     if (width == 1)
         return;
@@ -137,11 +137,10 @@ mps_status mps_lu_substitute_for(const mps_lu_factors *factors, const mps_lu_sys
     mps_lu_plan *plan = factors->plan;
     const mps_view *x = &systems->x->view;
     const bool transposed = systems->op == MPS_OP_TRANSPOSE || systems->op == MPS_OP_ADJOINT;
-    mps_lu_program *program = &plan->substitution[transposed];
+    const mps_lu_program *program = &plan->substitution[transposed];
     if (mps_view_count(x) == 0)
         return MPS_SUCCESS;
-    if (!program->levels)
-        MPS_TRY(mps_lu_write_substitution(plan->context, &plan->shape, transposed, program));
+    MPS_TRY(mps_lu_plan_prepare(plan, transposed));
     const mps_lu_factors part = tiles_with(factors, systems->first, x->extent[MPS_MEMBERS]);
     mps_lu_job job = job_on(&part, program, x->extent[MPS_COLUMNS]);
     job.origin -= systems->first;
@@ -156,7 +155,8 @@ mps_status mps_lu_substitute_for(const mps_lu_factors *factors, const mps_lu_sys
     job.pitch = systems->pitch;
     if (job.members == 1 && job.width == 1 && !job.list && job.origin == 0 && job.pitch <= 1)
         spread_columns(factors, &job);
-    return MPS_IN_WORKSPACE(plan->context, run_substitution(plan->context, factors->dtype, &job));
+    return MPS_IN_WORKSPACE(factors->context,
+                            run_substitution(factors->context, factors->dtype, &job));
 }
 
 mps_status mps_lu_substitute(const mps_lu_factors *factors, mps_op op, const mps_vector *b,

@@ -15,7 +15,8 @@
 #include <mpsparse/product.h>
 
 typedef struct mps_lu_factors {
-    mps_lu_plan *plan; /* borrowed */
+    mps_lu_plan *plan;    /* borrowed */
+    mps_context *context; /* the plan's, or a hand of its crew */
     mps_dtype dtype;
     int64_t members;
     int32_t width;
@@ -55,6 +56,11 @@ mps_status mps_lu_substitute_for(const mps_lu_factors *factors, const mps_lu_sys
 
 static inline int64_t mps_lu_member_bytes(const mps_lu_factors *factors) {
     return factors->plan->slots * (int64_t)mps_dtype_size(factors->dtype);
+}
+
+/* The end of the tile that holds the member before `end`. */
+static inline int64_t mps_lu_tile_end(const mps_lu_factors *factors, int64_t end) {
+    return mps_min(mps_round_up(end, factors->width), factors->members);
 }
 
 /* Members [first, first + count), where `first` begins a tile. */

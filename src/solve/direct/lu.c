@@ -241,6 +241,7 @@ static void destroy(mps_context *context, void *state) {
         mps_memory_free(context, cohort->list.data);
         mps_memory_free(context, cohort->device_list.data);
     }
+    mps_crew_dismiss(&lu->crew);
     mps_pivoting_destroy(lu->pivoting);
     mps_memory_free(context, lu->homes);
     mps_memory_free(context, lu->loners);

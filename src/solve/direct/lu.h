@@ -8,6 +8,7 @@
 #ifndef MPS_SOLVE_DIRECT_LU_H
 #define MPS_SOLVE_DIRECT_LU_H
 
+#include "exec/crew.h"
 #include "solve/direct/analysis.h"
 #include "solve/direct/kernels/members.h"
 #include "solve/solver.h"
@@ -42,6 +43,7 @@ typedef struct mps_lu {
     uint8_t *homes;      /* one a member */
     int64_t moved;       /* members whose home is not cohort 0 */
     mps_pivoted *loners; /* one a member, made on first use */
+    mps_crew crew;
     bool keeps_loners;
     bool is_proven; /* cohort 0 has solved these values unaided, for mps_solver_correct */
     mps_log_determinant *determinants; /* one a member, while a solve is to record them */
@@ -56,7 +58,7 @@ typedef struct mps_lu_inverse {
 
 /* Solves the running systems, checks their backward errors and refines them. Those that still fail
  * are parked or, by the last resort, given their verdicts. It leaves `seen` up to date. */
-mps_status mps_lu_settle(const mps_lu *lu, const mps_task *task, mps_lu_inverse inverse);
+mps_status mps_lu_settle(mps_lu *lu, const mps_task *task, mps_lu_inverse inverse);
 
 /* Settles the running systems of a cohort's members, making the factors that it lacks. */
 mps_status mps_lu_run_cohort(mps_lu *lu, const mps_task *task, mps_lu_cohort *cohort);

@@ -44,6 +44,13 @@ static void list_targets(const mps_csr *pattern, int32_t *scratch, mps_lu_plan *
             plan->targets[listed++] = slot;
 }
 
+mps_status mps_lu_plan_prepare(mps_lu_plan *plan, bool transposed) {
+    mps_lu_program *program = &plan->substitution[transposed];
+    return program->levels
+               ? MPS_SUCCESS
+               : mps_lu_write_substitution(plan->context, &plan->shape, transposed, program);
+}
+
 static mps_status complete(const mps_csr *pattern, mps_lu_plan *plan) {
     mps_context *context = plan->context;
     const mps_lu_shape *shape = &plan->shape;
@@ -60,7 +67,7 @@ static mps_status complete(const mps_csr *pattern, mps_lu_plan *plan) {
     mps_memory_free(context, scratch);
     MPS_TRY(MPS_MOVE(context, "LU slots", plan->slots, &plan->targets));
     MPS_TRY(mps_lu_write_elimination(context, shape, &plan->elimination));
-    return mps_lu_write_substitution(context, shape, false, &plan->substitution[0]);
+    return mps_lu_plan_prepare(plan, false);
 }
 
 mps_status mps_lu_plan_create(mps_context *context, const mps_csr *pattern, mps_lu_shape *shape,

@@ -28,6 +28,9 @@ mps_status mps_lu_plan_create(mps_context *context, const mps_csr *pattern, mps_
 /* ILU(0): the natural order, with no fill but the diagonal. The graph must be square. */
 mps_status mps_lu_plan_incomplete(const mps_graph *graph, mps_lu_plan **plan);
 
+/* Writes a substitution's program, unless it is there. */
+mps_status mps_lu_plan_prepare(mps_lu_plan *plan, bool transposed);
+
 /* Accepts NULL. */
 void mps_lu_plan_destroy(mps_lu_plan *plan);
 

@@ -18,14 +18,19 @@ static int64_t status_count(const mps_task *task) {
     return (mps_task_columns(task) - 1) * task->tally.pitch + mps_task_members(task);
 }
 
-mps_status mps_lu_send_statuses(const mps_task *task) {
+/* Between arrays with the tally's pitch. The statuses between the task's columns are not its own.
+ */
+static mps_status copy_statuses(const mps_task *task, int32_t *to, int32_t *from, mps_space space) {
     mps_context *context = task->solver->context;
     const int64_t extent[] = {mps_task_columns(task), mps_task_members(task)};
-    mps_view to =
-        mps_view_packed(context, task->tally.status, context->space, MPS_INT32, 2, extent);
-    mps_view from = mps_view_packed(context, task->seen, MPS_SPACE_HOST, MPS_INT32, 2, extent);
-    to.stride[0] = from.stride[0] = task->tally.pitch;
-    return mps_view_copy(context, &to, &from);
+    mps_view target = mps_view_packed(context, to, context->space, MPS_INT32, 2, extent);
+    mps_view source = mps_view_packed(context, from, space, MPS_INT32, 2, extent);
+    target.stride[0] = source.stride[0] = task->tally.pitch;
+    return mps_view_copy(context, &target, &source);
+}
+
+mps_status mps_lu_send_statuses(const mps_task *task) {
+    return copy_statuses(task, task->tally.status, task->seen, MPS_SPACE_HOST);
 }
 
 /* The host reads a pack slowly if it straddles two tiles of the matrix, so the members before the
@@ -49,8 +54,7 @@ static mps_status judge(const mps_lu *lu, const mps_task *task, bool may_refine,
     const mps_dtype dtype = task->solver->dtype;
     int32_t *before = NULL;
     MPS_TRY(MPS_TAKE(context, context->space, status_count(task), &before));
-    MPS_TRY(mps_memory_copy(context, before, context->space, task->tally.status, context->space,
-                            (size_t)status_count(task) * sizeof *before));
+    MPS_TRY(copy_statuses(task, before, task->tally.status, context->space));
     MPS_TRY(judge_by_tiles(task));
     /* Refinement mends an answer, but not the factors that a determinant comes from. */
     const mps_lu_triage triage = {
@@ -61,24 +65,35 @@ static mps_status judge(const mps_lu *lu, const mps_task *task, bool may_refine,
     return mps_lu_member_kernels_for(context, dtype)->triage(context, systems, &triage);
 }
 
+/* A product runs on the matrix's own context, so the hands of a crew take turns. */
+static mps_status multiply(mps_lu *lu, const mps_task *task, const mps_vector *y) {
+    const bool is_hand = task->solver != lu->solver;
+    if (is_hand)
+        pthread_mutex_lock(&lu->crew.lock);
+    const mps_status status = mps_solver_multiply(lu->solver, task->op, task->first, &task->x, y);
+    if (is_hand)
+        pthread_mutex_unlock(&lu->crew.lock);
+    return status;
+}
+
 /* x += op(A)^-1 (b - op(A) x) */
-static mps_status refine(const mps_task *task, mps_lu_inverse inverse) {
+static mps_status refine(mps_lu *lu, const mps_task *task, mps_lu_inverse inverse) {
     mps_solver *solver = task->solver;
     mps_vector r;
     MPS_TRY(mps_vector_take(solver->context, solver->dtype, solver->rows, mps_task_columns(task),
                             mps_task_members(task), &r));
-    MPS_TRY(mps_solver_multiply(solver, task->op, task->first, &task->x, &r));
+    MPS_TRY(multiply(lu, task, &r));
     MPS_TRY(mps_vector_axpby(solver->context, mps_real(1), &task->b, mps_real(-1), &r));
     return inverse.apply(inverse.state, task, &r, true);
 }
 
-mps_status mps_lu_settle(const mps_lu *lu, const mps_task *task, mps_lu_inverse inverse) {
+mps_status mps_lu_settle(mps_lu *lu, const mps_task *task, mps_lu_inverse inverse) {
     mps_context *context = task->solver->context;
     int64_t running = 1;
     for (int round = 0; running > 0; round++) {
         MPS_TRY(MPS_IN_WORKSPACE(context, round == 0
                                               ? inverse.apply(inverse.state, task, &task->b, false)
-                                              : refine(task, inverse)));
+                                              : refine(lu, task, inverse)));
         MPS_TRY(MPS_IN_WORKSPACE(context,
                                  judge(lu, task, round < REFINEMENTS, inverse.is_last_resort)));
         MPS_TRY(mps_task_poll(task, &running));
