@@ -234,10 +234,18 @@ static void run_sweep(mps_context *context, bool on_gpu) {
     run_case(context, (lu_case){"diffusion3d", 12, 33, 0});
 }
 
+static int64_t count_in(const char *text) {
+    char *end = NULL;
+    const long count = strtol(text, &end, 10);
+    if (end == text || *end || count < 0 || count > MPS_MAX_COUNT)
+        bench_fail("\"%s\" is not a count", text);
+    return count;
+}
+
 int main(int argc, char **argv) {
     const char *backend = argc > 1 ? argv[1] : "host";
     const bool on_gpu = strcmp(backend, "cuda") == 0;
-    mps_context *context = bench_open(backend, argc > 2 ? atoi(argv[2]) : !on_gpu);
+    mps_context *context = bench_open(backend, argc > 2 ? (int)count_in(argv[2]) : !on_gpu);
     puts("Milliseconds for all members: the first solve, analysis included; new values, with the\n"
          "factors kept and discarded; a further right-hand side; and KLU. Then KLU's time over "
          "ours.");
@@ -250,8 +258,8 @@ int main(int argc, char **argv) {
     else if ((argc - 3) % 4 != 0)
         bench_fail("expected sweep, or WORKLOAD SIZE MEMBERS ODD for each case");
     for (int k = 3; k + 3 < argc; k += 4)
-        run_case(context,
-                 (lu_case){argv[k], atol(argv[k + 1]), atol(argv[k + 2]), atol(argv[k + 3])});
+        run_case(context, (lu_case){argv[k], count_in(argv[k + 1]), count_in(argv[k + 2]),
+                                    count_in(argv[k + 3])});
     mps_context_destroy(context);
     return EXIT_SUCCESS;
 }

@@ -184,7 +184,7 @@ static double grounding(const ensemble *grid, int64_t line, int32_t bus) {
 /* Member s lacks the line at the grid's triplet lines[s]. */
 static ensemble outages(const ensemble *grid, const int64_t *lines, int64_t members) {
     triplets pattern = {.rows = grid->pattern.rows, .columns = grid->pattern.rows};
-    mps_complex128 *values = calloc((size_t)(grid->pattern.count * members), sizeof *values);
+    mps_complex128 *values = calloc((size_t)(grid->pattern.count * members) + 1, sizeof *values);
     for (int64_t k = 0; k < grid->pattern.count; k++) {
         const place at = grid->pattern.at[k];
         add_triplet(&pattern, at.row, at.column);

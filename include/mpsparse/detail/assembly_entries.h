@@ -16,7 +16,7 @@ typedef struct mps_assembly_log {
 MPS_INLINE void mps_assembly_blame(mps_mp_fault *fault, mps_mp_fault_kind kind, int64_t first,
                                    int64_t second) {
     if (mps_mp_fault_record(fault, kind, first, second))
-        memcpy(fault->label, "matrix", sizeof "matrix");
+        memcpy(fault->label, "matrix", sizeof "matrix"); /* NOLINT(*NonNull*): it has recorded */
 }
 
 /* Whether code of this place and type may use the handle. If not, records why. */

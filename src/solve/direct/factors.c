@@ -97,6 +97,7 @@ static mps_lu_job job_on(const mps_lu_factors *factors, const mps_lu_program *pr
 mps_status mps_lu_factor(const mps_lu_factors *factors, const mps_crs *matrix) {
     const mps_lu_plan *plan = factors->plan;
     mps_lu_job job = job_on(factors, &plan->elimination, 1);
+    job.unknowns = job.factors; /* unused, but workers point into it */
     job.values = matrix->values;
     job.operand_members = matrix->values.members;
     job.targets = plan->targets;

@@ -62,13 +62,12 @@ KERNEL_INLINE worker worker_on(const mps_lu_job *job, int64_t unit, int lane, in
     const int64_t column = unit < job->tiles ? 0 : unit / job->tiles;
     const int64_t tile = unit - column * job->tiles;
     const int lanes = (int)mps_min(width, PACK_LANES);
-    scalar *unknowns = (scalar *)job->unknowns;
     worker me = {index,
                  workers,
                  tile * width + lane,
                  column,
                  {(scalar *)job->factors + tile * job->slots * width + lane, width, lanes},
-                 {unknowns ? unknowns + unit * job->rows * width + lane : NULL, width, lanes},
+                 {(scalar *)job->unknowns + unit * job->rows * width + lane, width, lanes},
                  -1,
                  0,
                  0,
