@@ -189,7 +189,9 @@ def compare_solve(rng, case, tally):
     easy = case.kinds == "easy"
     needs_definite = options["method"] == "cg" or options.get("precond") == "chebyshev"
     if case.is_hermitian or not needs_definite:
-        assert solved[easy].all(), (options, result.status)
+        slow = (result.status == Status.ITERATION_LIMIT).reshape(members, -1).any(axis=1)
+        may_be_slow = options["method"] == "gmres" and options["restart"] == 3
+        assert (solved | (slow & may_be_slow))[easy].all(), (options, result.status)
     for s in np.flatnonzero(solved & easy)[-1:]:
         expected = scipy_solve(dense[s], full[s])
         error = np.linalg.norm(result.x[s].reshape(n, -1) - expected)

@@ -2,6 +2,7 @@
  * reference runs in complex doubles, on the same numbers. */
 #include "support/layouts.h"
 #include <cblas.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -146,9 +147,15 @@ static void check_dots(point *p) {
     test_vector dots = make(p, 1, p->columns, p->members), total = make(p, 1, p->columns, 1);
     OK(mps_vector_dot(context, &x->vector, &y->vector, &dots.vector));
     OK(mps_vector_dot_total(context, &x->vector, &y->vector, &total.vector));
-    EACH_LINE(p, c, s)
-    cblas_zdotc_sub((int)p->rows, value_at(x, 0, c, s), down(x), value_at(y, 0, c, s), down(y),
-                    value_at(&dots, 0, c, s));
+    /* OpenBLAS 0.3.21's dot reads a stride past the end, so it gets copies without gaps. */
+    const int n = (int)p->rows;
+    mps_complex128 *packed = malloc((size_t)(2 * n + 1) * sizeof *packed);
+    EACH_LINE(p, c, s) {
+        cblas_zcopy(n, value_at(x, 0, c, s), down(x), packed, 1);
+        cblas_zcopy(n, value_at(y, 0, c, s), down(y), packed + n, 1);
+        cblas_zdotc_sub(n, packed, 1, packed + n, 1, value_at(&dots, 0, c, s));
+    }
+    free(packed);
     memset(total.values, 0, (size_t)p->columns * sizeof zero);
     EACH_LINE(p, c, s)
     cblas_zaxpy(1, &one, value_at(&dots, 0, c, s), 1, value_at(&total, 0, c, 0), 1);
@@ -158,6 +165,13 @@ static void check_dots(point *p) {
 
 static void dots_match_openblas(void) {
     at_every_point(check_dots);
+}
+
+/* On AArch64, OpenBLAS's own error over 9000 terms in a row is more than the tolerance. */
+static double norm_in_blocks(int n, const double *x) {
+    const int half = n / 2;
+    return n <= 64 ? cblas_dnrm2(n, x, 1)
+                   : hypot(norm_in_blocks(half, x), norm_in_blocks(n - half, x + half));
 }
 
 static void check_norms(point *p) {
@@ -171,7 +185,7 @@ static void check_norms(point *p) {
     EACH_LINE(p, c, s) {
         for (int row = 0; row < n; row++)
             moduli[row] = cblas_dznrm2(1, value_at(&x, row, c, s), 1);
-        const double expected[3] = {[MPS_NORM_2] = cblas_dznrm2(n, value_at(&x, 0, c, s), down(&x)),
+        const double expected[3] = {[MPS_NORM_2] = norm_in_blocks(n, moduli),
                                     [MPS_NORM_1] = cblas_dasum(n, moduli, 1),
                                     [MPS_NORM_MAX] = moduli[cblas_idamax(n, moduli, 1)]};
         for (int norm = 0; norm < 3; norm++)

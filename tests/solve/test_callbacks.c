@@ -102,9 +102,9 @@ static bool cancel_once_some_are_done(void *state, const mps_progress *progress)
 static void a_monitor_can_cancel(void) {
     for (mps_method method = MPS_METHOD_CG; method <= MPS_METHOD_GMRES; method++) {
         user me = new_user();
-        answer found =
-            solve_problem(&me.p, (mps_solver_options){.method = method,
-                                                      .monitor = {cancel_once_some_are_done, &me}});
+        answer found = solve_problem(
+            &me.p,
+            (mps_solver_options){.method = method, .monitor = {cancel_once_some_are_done, &me, 0}});
         CHECK(found.status == MPS_ERROR_CANCELLED && found.report.failed == 8);
         for (int member = 0; member < 24; member++)
             CHECK(found.report.status[member] ==
