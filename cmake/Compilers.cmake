@@ -26,6 +26,8 @@ if(MPS_SANITIZE)
   # The checks keep `omp simd` loops from being vectorised, which clang warns of.
   add_compile_options($<$<COMPILE_LANG_AND_ID:C,Clang>:-Wno-pass-failed>)
   add_link_options(${sanitizers})
+else() # clang leaves the sanitizers' runtime to the program
+  string(APPEND CMAKE_SHARED_LINKER_FLAGS " -Wl,--no-undefined")
 endif()
 
 if(MPS_CUDA)

@@ -67,9 +67,6 @@ target_link_libraries(mpsparse PRIVATE OpenMP::OpenMP_C Threads::Threads)
 # The shared library must load with no toolkit or C++ runtime, and export none of their symbols.
 target_link_options(mpsparse PRIVATE LINKER:--as-needed
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
-if(NOT MPS_SANITIZE) # clang leaves the sanitizers' runtime to the program
-  target_link_options(mpsparse PRIVATE LINKER:--no-undefined)
-endif()
 if(MPS_CUDA)
   target_link_libraries(mpsparse PRIVATE CUDA::cudart_static -l:libstdc++.a)
   get_target_property(cudart CUDA::cudart_static IMPORTED_LOCATION)

@@ -18,7 +18,7 @@ add_library(mpsparse_mpi SHARED
 target_include_directories(mpsparse_mpi PRIVATE ${PROJECT_SOURCE_DIR}/src)
 target_compile_options(mpsparse_mpi PRIVATE -Wmissing-prototypes)
 target_link_libraries(mpsparse_mpi PUBLIC mpsparse MPI::MPI_C)
-target_link_options(mpsparse_mpi PRIVATE LINKER:--no-undefined)
+target_link_options(mpsparse_mpi PRIVATE)
 set_target_properties(mpsparse_mpi PROPERTIES
   C_VISIBILITY_PRESET hidden
   INSTALL_RPATH_USE_LINK_PATH ON # for an MPI outside the system's folders
