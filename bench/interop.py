@@ -36,8 +36,11 @@ def maker(library, device):
     return module.asarray
 
 
-def microseconds(call):
-    return min(timeit.repeat(call, number=100, repeat=15)) * 1e4
+def added_microseconds(bare, *calls):
+    """The time of `bare`, and what each call takes beyond it. They alternate, to share noise."""
+    rounds = [[timeit.timeit(call, number=50) for call in (bare, *calls)] for _ in range(30)]
+    least, *others = np.min(rounds, axis=0) * 1e6 / 50
+    return least, *(other - least for other in others)
 
 
 def time_tiny_calls(library, make, device):
@@ -50,18 +53,15 @@ def time_tiny_calls(library, make, device):
     vectors = operands.read("x", as_scalars("x", x), A.dtype), operands.write(y.shape, A.dtype)
     one, zero = abi.mps_coefficient(1), abi.mps_coefficient(0)
     arguments = A._crs, 0, one, vectors[0], zero, vectors[1], None
-    bare = microseconds(partial(lib.mps_crs_apply, *arguments))
-    added = microseconds(lambda: A @ x) - bare
+    calls = [lambda: A @ x] + [lambda: A.matmul(x, out=y)] * (library != "jax")
+    bare, added, *in_place = added_microseconds(partial(lib.mps_crs_apply, *arguments), *calls)
     figures.record(f"interop.py {library} product, added to C", added / 1e6)
     line = f"{library:6} product: C {bare:.1f} us, A @ x adds {added:.1f}"
-    if library != "jax":
-        line += f", with out= {microseconds(lambda: A.matmul(x, out=y)) - bare:.1f}"
+    line += "".join(f", with out= {each:.1f}" for each in in_place)
     solver = mps.Solver(A, "cg", "jacobi", rtol=0.9)
-    arguments = solver._handle_for(A.dtype), *vectors, None, None
-    bare = microseconds(partial(lib.mps_solver_solve, *arguments))
-    print(
-        f"{line}; solve: C {bare:.1f} us, adds {microseconds(lambda: solver.solve(x)) - bare:.1f}"
-    )
+    solve = partial(lib.mps_solver_solve, solver._handle_for(A.dtype), *vectors, None, None)
+    bare, added = added_microseconds(solve, lambda: solver.solve(x))
+    print(f"{line}; solve: C {bare:.1f} us, adds {added:.1f}")
 
 
 def time_solves(library, make, name, ensemble, given):
