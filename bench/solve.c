@@ -77,8 +77,6 @@ static bool read_option(const char *word, solve_case *chosen) {
         chosen->form = MPS_FORM_SYMMETRIC;
     else if (strcmp(word, "refresh") == 0)
         chosen->refreshes = true;
-    else if (strchr(word, '=')) /* TUNING */
-        putenv(strdup(word));
     else
         return false;
     return true;

@@ -1,7 +1,6 @@
 /* Picks the shape of the GPU's resident schedule, and makes its one launch. */
 #include "cuda/resident_kernel.cuh"
 #include "exec/backend.h"
-#include <stdlib.h>
 
 enum {
     /* A block of register teams. With this many, each thread can have all 255 registers. */
@@ -25,11 +24,6 @@ enum {
     MOST_WORK = 1 << 20
 };
 
-static int knob(const char *name, int otherwise) { /* TUNING */
-    const char *text = getenv(name);
-    return text ? atoi(text) : otherwise;
-}
-
 static mps_status launch(mps_context *context, const void *kernel, const resident_job *job,
                          dim3 block) {
     const int previous = context->backend->enter(context);
@@ -38,7 +32,7 @@ static mps_status launch(mps_context *context, const void *kernel, const residen
     context->backend->leave(context, previous);
     MPS_TRY(mps_cuda_check(context, "reserving shared memory", error));
     const size_t bytes = (size_t)job->team_scalars * block.y * sizeof(scalar);
-    const dim3 grid(mps_ceil_div(job->round.lanes, block.y * job->turns));
+    const dim3 grid(mps_ceil_div(job->round.lanes, block.y));
     return mps_cuda_launch(context, "resident", kernel, {grid, block, bytes, false}, job);
 }
 
@@ -56,9 +50,8 @@ template <typename team, int threads, int blocks> static const void *kernel_for(
 template <int depth, int width, int most_threads, int blocks>
 static mps_status run_in_registers(mps_context *context, resident_job *job) {
     const int threads = mps_round_up(mps_ceil_div(job->round.rows, depth), MPS_WARP);
-    const int teams = mps_min(most_threads / threads, knob("TEAMS", 8));
+    const int teams = most_threads / threads;
     job->team_scalars = team_partial_scalars(threads) + depth * threads;
-    job->turns = knob("TURNS", 1);
     return launch(context,
                   kernel_for<register_team<depth, width>, most_threads, blocks>(job->round.method),
                   job, dim3(threads, teams));
@@ -69,7 +62,7 @@ static int64_t work_of(const mps_round *round, int64_t entries) {
 }
 
 static int memory_threads(const mps_round *round, int64_t entries) {
-    const int64_t wanted = mps_ceil_div(work_of(round, entries), knob("EACH", WORK_PER_THREAD));
+    const int64_t wanted = mps_ceil_div(work_of(round, entries), WORK_PER_THREAD);
     return mps_min(MEMORY_THREADS, mps_round_up(mps_max(wanted, 1), MPS_WARP));
 }
 
@@ -113,15 +106,12 @@ static mps_status run(const mps_task *task, const mps_round *round, const mps_en
         MPS_TRY(mps_jagged_create(context, csr, transposes, solver->dtype,
                                   &solver->jagged[transposes]));
     const mps_jagged *layout = solver->jagged[transposes];
-    resident_job job = {*round, *a, *layout, (int)csr->entries, 1, 0, {}, NULL};
-    job.round.max_iterations = knob("MAXIT", round->max_iterations);
-    if (!layout->padded || mps_round_basis(round, false) || knob("MEMORY", 0))
+    resident_job job = {*round, *a, *layout, (int)csr->entries, 0, {}, NULL};
+    if (!layout->padded || mps_round_basis(round, false))
         return run_in_memory(context, &job);
     if (layout->longest <= DEEP_WIDTH && round->rows > MPS_WARP &&
         round->rows <= DEEP_ROWS * REGISTER_THREADS)
         return run_in_registers<DEEP_ROWS, DEEP_WIDTH, REGISTER_THREADS, 1>(context, &job);
-    if (knob("V", 0) == 1)
-        return run_in_registers<1, BROAD_WIDTH, 128, 3>(context, &job);
     if (round->rows <= REGISTER_THREADS)
         return run_in_registers<1, BROAD_WIDTH, REGISTER_THREADS, BROAD_BLOCKS>(context, &job);
     return run_in_memory(context, &job);

@@ -165,17 +165,14 @@ template <mps_method method, typename team, int threads, int blocks>
 static __global__ void __launch_bounds__(threads, blocks)
     resident_kernel(const __grid_constant__ resident_job job) {
     extern __shared__ __align__(16) char room[];
-#pragma unroll 1
-    for (int turn = 0; turn < job.turns; turn++) {
-        const int64_t lane = ((int64_t)blockIdx.x * job.turns + turn) * blockDim.y + threadIdx.y;
-        if (lane >= job.round.lanes || job.round.tally.status[lane] != MPS_RUNNING)
-            continue;
-        team s;
-        s.partials = {(pack *)room + threadIdx.y * job.team_scalars, 0};
-        s.shared = s.partials.sums + team_partial_scalars(blockDim.x);
-        s.load(&job, lane);
-        solve_member<method>(&s, &job, lane);
-    }
+    const int64_t lane = (int64_t)blockIdx.x * blockDim.y + threadIdx.y;
+    if (lane >= job.round.lanes || job.round.tally.status[lane] != MPS_RUNNING)
+        return;
+    team s;
+    s.partials = {(pack *)room + threadIdx.y * job.team_scalars, 0};
+    s.shared = s.partials.sums + team_partial_scalars(blockDim.x);
+    s.load(&job, lane);
+    solve_member<method>(&s, &job, lane);
 }
 
 #endif

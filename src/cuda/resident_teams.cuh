@@ -29,7 +29,6 @@ struct resident_job {
     mps_entries a;
     mps_jagged layout;
     int entries;
-    int turns;        /* the members that a team takes, one after another */
     int team_scalars; /* of shared memory: the partial sums, then the rest */
     placement room;
     scalar *spilled;

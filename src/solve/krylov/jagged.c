@@ -1,6 +1,5 @@
 /* Builds the jagged layout of a square pattern, or of its transpose. */
 #include "solve/krylov/jagged.h"
-#include <stdlib.h>
 #include <string.h>
 
 /* The layout's arrays within one block. */
@@ -87,7 +86,7 @@ static mps_status lay_out(mps_context *context, const mps_csr *csr, const int32_
                 to.padded[k * MPS_PADDED_ROWS + place] =
                     (uint32_t)to.columns[item] | (uint32_t)(to.entries[item] + 1) << 16;
         }
-    if (is_padded && !getenv("NO_SPREAD")) /* TUNING */
+    if (is_padded)
         mps_spread_over_banks(to.padded, to.lengths, layout->rows, (int)mps_dtype_size(dtype));
     MPS_TRY(MPS_UPLOAD(context, "jagged layout", count, block, &kept));
     to = cut_block(csr, kept);
