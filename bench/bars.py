@@ -71,8 +71,8 @@ def stencil(members: int, settings: str = "") -> str:
     return product("diffusion3d", members, settings)
 
 
-def lu(workload: str, members: int) -> str:
-    return f"lu {workload} size=0 members={members} odd=0"
+def lu(workload: str, members: int, factors: str = "kept") -> str:
+    return f"lu {workload} size=0 members={members} odd=0 {factors}"
 
 
 def amg(workload: str, call: str) -> str:
@@ -145,10 +145,11 @@ ON_HOST = [
             gain("SciPy"), 2.5, 5),
     charted("BiCGSTAB, collision, S=1024", "solve.py collision,32,1024,bicgstab", gain(""), 8, 16),
     charted('"auto", kinetics, S=16384', "lu.py auto n=54 members=16384", gain(""), 4, 10),
-    charted("LU, grid, S=1000", lu("grid", 1000), gain("KLU"), 3, 8),
-    Target("LU, circuit, S=1000", lu("circuit", 1000), gain("KLU"), 3, 8),
-    charted("LU, kinetics, S=16384", lu("kinetics", 16384), gain("KLU"), 3, 8),
-    Target("LU, collision, S=256", lu("collision", 256), gain("KLU"), 3, 8),
+    # KLU's loop keeps no member's factors either.
+    charted("LU, grid, S=1000", lu("grid", 1000, "one-off"), gain("KLU"), 3, 8),
+    Target("LU, circuit, S=1000", lu("circuit", 1000, "one-off"), gain("KLU"), 3, 8),
+    charted("LU, kinetics, S=16384", lu("kinetics", 16384, "one-off"), gain("KLU"), 3, 8),
+    Target("LU, collision, S=256", lu("collision", 256, "one-off"), gain("KLU"), 3, 8),
     charted("AMG, diffusion3d, S=32", "amg.py diffusion3d side=64 members=32", gain(""), 4, 8),
     Target("AMG, diffusion2d, S=32", "amg.py diffusion2d side=512 members=32", gain(""), 4, 8),
     *ON_BOTH,

@@ -202,10 +202,10 @@ static void run_case(mps_context *context, lu_case which) {
            1e3 * first, 1e3 * refactor[0], 1e3 * refactor[1], 1e3 * again, 1e3 * klu,
            klu / refactor[0], klu / refactor[1], (long)p.report.repivoted);
     fflush(stdout);
-    for (int k = 0; k < 2; k++)
-        bench_record(k ? "peer KLU" : "time", k ? klu : refactor[0],
-                     "lu %s size=%ld members=%ld odd=%ld", which.workload, (long)which.size,
-                     (long)which.members, (long)which.odd);
+    for (int k = 0; k < 4; k++)
+        bench_record(k % 2 ? "peer KLU" : "time", k % 2 ? klu : refactor[k / 2],
+                     "lu %s size=%ld members=%ld odd=%ld %s", which.workload, (long)which.size,
+                     (long)which.members, (long)which.odd, k / 2 ? "one-off" : "kept");
     close_problem(&p);
 }
 
