@@ -95,8 +95,6 @@ static mps_status open_job(mps_context *context, mps_join join, const mps_vector
         return MPS_FAIL(context, MPS_ERROR_ARGUMENT, "%d is not a join", (int)join);
     MPS_REQUIRE(context, y);
     MPS_TRY(mps_vector_check(context, "y", y, y->view.dtype));
-    if (!mps_is_scalar_type(y->view.dtype))
-        return MPS_FAIL(context, MPS_ERROR_TYPE, "y must have a scalar type");
     MPS_TRY(mps_vector_check(context, "x", x, y->view.dtype));
     MPS_TRY(mps_view_check_writable(context, "y", &y->view));
     MPS_TRY(mps_vector_check_extent(context, "x", x, MPS_ROWS, x_rows, "the call takes"));

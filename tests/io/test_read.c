@@ -92,6 +92,7 @@ static void malformed_files_give_the_file_the_line_and_the_cause(void) {
         {COORDINATE "real skew-symmetric\n1 1 1\n1 1 2\n", "a.mtx:3: the diagonal"},
         {COORDINATE "complex hermitian\n1 1 1\n1 1 2 1\n", "must be real"},
         {COORDINATE "real symmetric\n2 2 2\n2 1 5\n1 2 5\n", "a.mtx:4: a second triangle"},
+        {COORDINATE "real symmetric\n3 3 3\n3 1 5\n2 2 1\n1 3 5\n", "(3, 1) and (1, 3)"},
     };
     mps_crs *matrix = NULL;
     for (int k = 0; k < COUNT_OF(cases); k++)
@@ -101,6 +102,9 @@ static void malformed_files_give_the_file_the_line_and_the_cause(void) {
     static const char zeros[1 << 19];
     const char *path = put_bytes("zeros", zeros, sizeof zeros);
     FAILS(mps_crs_read(context, &path, 1, NULL, &matrix), MPS_ERROR_FORMAT, "binary");
+    static char comment[1 << 19] = GENERAL;
+    memset(comment + strlen(GENERAL), '%', sizeof comment - sizeof GENERAL);
+    FAILS(read_text(comment, NULL, &matrix), MPS_ERROR_FORMAT, "the line is longer than 262144");
 }
 
 static void huge_claims_are_refused_without_allocating_for_them(void) {

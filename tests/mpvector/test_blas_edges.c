@@ -297,7 +297,28 @@ static void a_fill_that_bypasses_the_cache_writes_every_element(void) {
     mps_vector_destroy(&all);
 }
 
-const test_case test_cases[] = {TEST_CASE(norms_neither_overflow_nor_underflow_nor_lose_nan),
+/* From 16 MiB on, results bypass the cache. Rows of 67 members start at every alignment. */
+static void large_results_are_whole_on_every_instruction_set(void) {
+    enum {
+        ROWS = 32000,
+        MEMBERS = 67
+    };
+    for (int isa = 0; next_isa(&isa);) {
+        mps_vector x;
+        OK(mps_vector_create(context, "x", MPS_FLOAT64, ROWS, 1, MEMBERS, &x));
+        OK(mps_vector_fill(context, mps_real(3), &x));
+        mps_complex128 *values = read_view(&x.view);
+        int64_t right = 0;
+        for (int64_t k = 0; k < (int64_t)ROWS * MEMBERS; k++)
+            right += values[k].re == 3;
+        CHECK(right == (int64_t)ROWS * MEMBERS);
+        free(values);
+        mps_vector_destroy(&x);
+    }
+}
+
+const test_case test_cases[] = {TEST_CASE(large_results_are_whole_on_every_instruction_set),
+                                TEST_CASE(norms_neither_overflow_nor_underflow_nor_lose_nan),
                                 TEST_CASE(a_long_float_sum_keeps_its_accuracy),
                                 TEST_CASE(a_zero_factor_drops_nan),
                                 TEST_CASE(a_fill_that_bypasses_the_cache_writes_every_element),

@@ -9,4 +9,5 @@ endif()
 
 mps_add_test(out_of_memory LIBRARIES test_setups)
 mps_add_test(endurance LIBRARIES test_setups Threads::Threads)
-mps_add_test(limits LIBRARIES test_setups)
+mps_add_test(limits)
+mps_add_test(refusals)

@@ -1,6 +1,6 @@
 /* The limits of docs/limits.md, under an allocator that grants only small blocks. A size past a
  * limit is refused before anything large is asked for, and one within it costs what it holds. */
-#include "whole/setups.h"
+#include "support/matrices.h"
 
 enum {
     CAP = 4 << 20
@@ -66,6 +66,21 @@ static void counts_past_the_limit_are_refused_before_any_large_request(void) {
     mps_crs_destroy(a);
 }
 
+static void too_many_systems_are_refused(void) {
+    cap_memory();
+    const triplets none = {0};
+    mps_crs *a = matrix_of(&none, (mps_crs_options){0}, view_of_reals(NULL, 0, 1));
+    mps_solver *solver = NULL;
+    mps_vector v;
+    OK(mps_solver_create(a, NULL, &solver));
+    OK(mps_vector_create(context, "v", MPS_FLOAT64, 0, 1 << 16, 1 << 15, &v));
+    FAILS(mps_solver_solve(solver, &v, &v, NULL, NULL), MPS_ERROR_LIMIT, "2147483647 systems");
+    CHECK(refusals == 0);
+    mps_vector_destroy(&v);
+    mps_solver_destroy(solver);
+    mps_crs_destroy(a);
+}
+
 static void options_past_their_limits_are_refused(void) {
     cap_memory();
     const struct {
@@ -123,6 +138,7 @@ static void empty_columns_cost_nothing(void) {
 
 const test_case test_cases[] = {
     TEST_CASE(counts_past_the_limit_are_refused_before_any_large_request),
+    TEST_CASE(too_many_systems_are_refused),
     TEST_CASE(options_past_their_limits_are_refused),
     TEST_CASE(sizes_past_the_memory_name_the_bytes),
     TEST_CASE(empty_columns_cost_nothing),

@@ -40,7 +40,7 @@ mps_lu_forecast mps_pivoting_forecast(const mps_pivoting *pivoting);
 bool mps_pivoting_factor(const mps_pivoting *pivoting, const double *values, double threshold,
                          double *scratch, mps_pivoted *pivoted);
 
-/* x = op(A)^-1 x, for contiguous columns. */
+/* x = op(A)^-1 x, for contiguous columns and any op that a solve takes. */
 void mps_pivoting_solve(const mps_pivoting *pivoting, const mps_pivoted *pivoted, mps_op op,
                         int64_t columns, double *x);
 

@@ -100,11 +100,6 @@ bool mps_pivoting_factor(const mps_pivoting *pivoting, const double *values, dou
     return factor(pivoting, scratch, threshold, pivoted);
 }
 
-static void conjugate(double *x, int64_t count) {
-    for (int64_t k = 0; k < count; k++)
-        x[2 * k + 1] = -x[2 * k + 1];
-}
-
 void mps_pivoting_solve(const mps_pivoting *pivoting, const mps_pivoted *pivoted, mps_op op,
                         int64_t columns, double *x) {
     klu_l_common common = defaults();
@@ -117,9 +112,7 @@ void mps_pivoting_solve(const mps_pivoting *pivoting, const mps_pivoted *pivoted
     } else if (transposed) {
         klu_zl_tsolve(symbolic, pivoted->numeric, rows, columns, x, op == MPS_OP_ADJOINT, &common);
     } else {
-        conjugate(x, op == MPS_OP_CONJUGATE ? rows * columns : 0);
         klu_zl_solve(symbolic, pivoted->numeric, rows, columns, x, &common);
-        conjugate(x, op == MPS_OP_CONJUGATE ? rows * columns : 0);
     }
 }
 
