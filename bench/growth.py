@@ -2,13 +2,15 @@
 
     OPENBLAS_NUM_THREADS=1 python bench/growth.py [host|cuda]
 
-Each size runs once, on one thread of a fresh process, so analysis is inside the times and the peak
-is its own. The host's times are processor times. It needs 8 GB, and MPS_TEST_MATRICES.
+Each size runs on one thread of its own process. A time is the best of three on fresh matrices, so
+it includes any analysis; the host's are processor times. It needs 8 GB, and MPS_TEST_MATRICES.
 """
 
 import multiprocessing
 import sys
 import time
+
+import numpy as np
 
 import mpsparse as mps
 import workloads
@@ -27,28 +29,25 @@ CASES = (
 )
 
 
+def time_stages(problem, solver, device) -> np.ndarray:
+    clock = time.process_time if device == "cpu" else time.perf_counter
+    values, b = problem.values.T, problem.rhs.T
+    marks = [clock()]
+    A = mps.CrsMatrix(values, problem.indices, problem.indptr, device=device)
+    for view in (A, A.T):
+        marks.append(clock())
+        view @ b
+    marks.append(clock())
+    if solver:
+        mps.solve(A, b, *solver)
+    return np.diff([*marks, clock() if solver else np.nan])
+
+
 def measure(generator, arguments, solver, device) -> list[float]:
     mps.set_num_threads(1)
-    mps.CrsMatrix([], [], [0], device=device)
     problem = generator(*arguments)
-    clock = time.process_time if device == "cpu" else time.perf_counter
-    times = []
-
-    def timed(call):
-        start = clock()
-        result = call()
-        times.append(clock() - start)
-        return result
-
-    values, b = problem.values.T, problem.rhs.T
-    A = timed(lambda: mps.CrsMatrix(values, problem.indices, problem.indptr, device=device))
-    timed(lambda: A @ b)
-    timed(lambda: A.T @ b)
-    if solver:
-        timed(lambda: mps.solve(A, b, *solver))
-    else:
-        times.append(float("nan"))
-    return [*times, context_for(device).memory_usage().peak_bytes, A.nnz * len(A)]
+    times = np.min([time_stages(problem, solver, device) for _ in range(3)], axis=0)
+    return [*times, context_for(device).memory_usage().peak_bytes, problem.values.size]
 
 
 def main() -> None:
