@@ -64,7 +64,7 @@ static void symmetric_storage_in_clusters_holds_the_same_matrix(void) {
 
 /* With no cache, every product counts as large. */
 static void fetching_ahead_changes_no_sum(void) {
-    static const int members[] = {1, 2, 7, 19, 64};
+    static const int members[] = {1, 2, 3, 7, 19, 64};
     random_stream stream = {2};
     for (int isa = 0; next_isa(&isa);) {
         context->cache_bytes = 0;

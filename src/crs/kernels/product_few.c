@@ -31,13 +31,18 @@ KERNEL_INLINE item_place place_of(const mps_runs *runs, const operands *at, stor
     return place;
 }
 
-/* Fetches what a later item will need, where the processor cannot foresee it. */
-KERNEL_INLINE void fetch_ahead(const mps_runs *runs, const operands *at, storage kind,
+/* Fetches what a later item will need, where the processor cannot foresee it. A masked load is very
+ * slow if any line under its whole width is absent, so an uneven count fetches both ends. */
+KERNEL_INLINE void fetch_ahead(const mps_runs *runs, const operands *at, storage kind, int bytes,
                                int64_t item) {
     const item_place later =
         place_of(runs, at, kind, mps_min(item + FEW_ITEMS_AHEAD, runs->items - 1));
     __builtin_prefetch(later.b);
     __builtin_prefetch(later.a);
+    if (at->count & (at->count - 1)) {
+        __builtin_prefetch(later.b + bytes - 1);
+        __builtin_prefetch(later.a + bytes - 1);
+    }
 }
 
 KERNEL_INLINE pack add_item(const mps_product *job, const operands *at, storage kind, int bytes,
@@ -65,8 +70,8 @@ KERNEL_INLINE pack sum_run(const mps_product *job, const operands *at, mps_run r
     int64_t item = run.begin;
     for (; item + 1 < end; item += 2) {
         if (fetches) {
-            fetch_ahead(&job->runs, at, kind, item);
-            fetch_ahead(&job->runs, at, kind, item + 1);
+            fetch_ahead(&job->runs, at, kind, bytes, item);
+            fetch_ahead(&job->runs, at, kind, bytes, item + 1);
         } else if (!kind.is_mapped) {
             __builtin_prefetch(at->values + item * at->slot_bytes + STREAM_AHEAD);
             if (bytes == MPS_CACHE_LINE)
@@ -81,7 +86,7 @@ KERNEL_INLINE pack sum_run(const mps_product *job, const operands *at, mps_run r
         }
     }
     if (item < end && fetches)
-        fetch_ahead(&job->runs, at, kind, item);
+        fetch_ahead(&job->runs, at, kind, bytes, item);
     if (is_lone)
         return (pack){lone_odd +
                       (item < end ? lone_even + lone_product(job, at, kind, item) : lone_even)};

@@ -1,9 +1,13 @@
-/* The host's transposed product on a large banded matrix: y_j += a_ij x_i, row by row.
+/* The host's transposed product on a large, mostly banded matrix: y_j += a_ij x_i, row by row.
  *
  * Summing down the columns reads the values in pieces too short for the memory to keep its speed.
  * This reads them in order instead. Each thread owns a stretch of y and visits the rows that reach
  * it, so there are no races, and each sum keeps its order whatever the number of threads. */
 #include "crs/kernels/product_host.h"
+
+enum {
+    FEW_LANES = 3
+};
 
 typedef struct {
     const mps_product *product;
@@ -29,6 +33,12 @@ KERNEL_INLINE void spread_row(const mps_product *job, const product_tile *tile, 
         const char *a =
             (const char *)job->values.data + (tile->lane.offset + item * tile->lane.stride) * size;
         scalar *y = y_origin + job->runs.columns[item] * job->y.row_stride;
+        if (job->runs.scatters)
+            __builtin_prefetch(
+                y_origin + job->runs.columns[mps_min(item + ITEMS_AHEAD / 4, job->runs.items - 1)] *
+                               job->y.row_stride);
+        if (lanes < PACK_LANES)
+            fetch_bytes(a + STREAM_AHEAD, 1, tile->cache);
         int lane = 0;
         for (; lane + PACK_LANES <= lanes; lane += PACK_LANES) {
             fetch_bytes(a + lane * size + STREAM_AHEAD, 1, tile->cache);
@@ -92,7 +102,8 @@ static void spread_part(const void *args, int part, int parts) {
 }
 
 /* Whether this way is the faster. A tile that fits the cache is as well summed down its columns,
- * and one of a few members is short of whole packs. */
+ * and one of a few members is short of whole packs. With fewer still, a lone thread does better to
+ * spread any pattern: it then jumps about in y alone, and not in both the values and x. */
 static bool spreading_pays(const mps_context *context, const mps_product *job, int parts) {
     const mps_runs *runs = &job->runs;
     const int64_t lanes = mps_min(job->values.members, job->values.width);
@@ -100,7 +111,8 @@ static bool spreading_pays(const mps_context *context, const mps_product *job, i
     const bool is_banded =
         !runs->scatters &&
         (parts == 1 || ((int64_t)runs->below + runs->above) * parts <= job->y_rows);
-    return is_banded && (lanes == 1 || lanes >= PACK_LANES) &&
+    const bool is_thin = parts == 1 && lanes <= FEW_LANES;
+    return (is_thin || (is_banded && (lanes == 1 || lanes >= PACK_LANES))) &&
            tile_bytes > (double)(LARGE_CACHES * context->cache_bytes);
 }
 

@@ -22,16 +22,25 @@ KERNEL_INLINE pack load_values(const char *from, storage kind, int index, int co
                           : pack_load((const scalar *)from + index * PACK_LANES, count);
 }
 
+/* Fetches `bytes` from anywhere in a line: a masked load is very slow if any line under it is
+ * absent. */
+KERNEL_INLINE void fetch_span(const char *from, int bytes, bool is_masked, fetch_cache cache) {
+    fetch_bytes(from, bytes, cache);
+    if (is_masked)
+        fetch_bytes(from + bytes - 1, 1, cache);
+}
+
 KERNEL_INLINE void fetch_ahead(const mps_runs *runs, const block *at, storage kind, int packs,
-                               int64_t item) {
+                               bool is_masked, int64_t item) {
     const int64_t later = mps_min(item + ITEMS_AHEAD / packs, runs->items - 1);
     const char *a =
         at->values + (kind.is_mapped ? mps_slot_in(runs->slots[later]) : later) * at->slot_bytes;
-    fetch_bytes(a, packs * PACK_LANES * (int)(kind.is_narrow ? sizeof(narrow) : sizeof(scalar)),
-                at->cache);
+    fetch_span(a, packs * PACK_LANES * (int)(kind.is_narrow ? sizeof(narrow) : sizeof(scalar)),
+               is_masked && kind.is_mapped, at->cache);
     /* Among reads through a map, the hardware loses track of x even where it is banded. */
     if (runs->scatters || kind.is_mapped)
-        fetch_bytes(at->x + runs->columns[later] * at->x_bytes, packs * SIMD_BYTES, FETCH_TO_L1);
+        fetch_span(at->x + runs->columns[later] * at->x_bytes, packs * SIMD_BYTES, is_masked,
+                   FETCH_TO_L1);
 }
 
 /* Sums a run for `packs` packs, the last of which has `last` lanes. */
@@ -41,7 +50,7 @@ KERNEL_INLINE void sum_block(const mps_product *job, const block *at, mps_run ru
         sums[p] = pack_zero();
     for (int64_t item = run.begin; item < run.begin + run.length; item++) {
         if (fetches)
-            fetch_ahead(&job->runs, at, kind, packs, item);
+            fetch_ahead(&job->runs, at, kind, packs, last < PACK_LANES, item);
         const int32_t code = kind.is_mapped ? job->runs.slots[item] : 0;
         const char *a = at->values + (kind.is_mapped ? mps_slot_in(code) : item) * at->slot_bytes;
         const scalar *b = (const scalar *)(at->x + job->runs.columns[item] * at->x_bytes);
