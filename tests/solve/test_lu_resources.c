@@ -92,7 +92,7 @@ static void a_solve_cancelled_at_any_look_leaves_the_solver_usable(void) {
         describe_case("%d looks", looks);
         int left = looks;
         mps_solver *solver = lu_solver(
-            &model, (mps_solver_options){.monitor = {count_down, &left}, .workspace_bytes = 1});
+            &model, (mps_solver_options){.monitor = {count_down, &left, 0}, .workspace_bytes = 1});
         answer got = solve_at_random(&stream, solver, &model, 1, (mps_solve_options){0});
         was_cancelled = got.status == MPS_ERROR_CANCELLED;
         CHECK(was_cancelled || looks >= 3);
