@@ -1,6 +1,6 @@
 /* Multiplies an ensemble on the GPU, if there is one, and on the CPU. It checks the result, and
- * compares the time with that of one member after another. Then it solves the ensemble, if that is square.
- * Usage: demo [FILE.mtx ...] */
+ * compares the time with that of one member after another. Then it solves the ensemble, if that is
+ * square. Usage: demo [FILE.mtx ...] */
 #include "product/measure.h"
 #include "solve/system.h"
 #include <math.h>
@@ -82,8 +82,8 @@ static bool solve(const bench_workload *workload, const mps_view *values, bool i
     printf("  solve of A x = A 1     %10.1f ms by %s (preconditioner: %s), %.0f iterations\n",
            1e3 * found.seconds, mps_method_name(found.method), mps_precond_name(found.precond),
            found.mean_iterations);
-    printf("  residual               %10.1e of |b|: %s, with %lld members unsolved\n", found.residual,
-           found.is_right ? "correct" : "WRONG", (long long)found.failed);
+    printf("  residual               %10.1e of |b|: %s, with %lld members unsolved\n",
+           found.residual, found.is_right ? "correct" : "WRONG", (long long)found.failed);
     bench_system_destroy(&system);
     return found.is_right && !(is_generated && found.failed);
 }

@@ -15,7 +15,8 @@ enum {
     INPUTS = 3 * NODES - 2
 };
 
-/* Each node has a capacitor and a leak to ground, and an inductor to the next. The ends are matched.
+/* Each node has a capacitor and a leak to ground, and an inductor to the next. The ends are
+ * matched.
  */
 static const double LEAK = 0.002, CAPACITANCE = 1, INDUCTANCE = 1, LOAD = 1;
 
@@ -88,7 +89,8 @@ int main(int argc, char **argv) {
     static double complex source[NODES] = {1}, voltages[PORTS][FREQUENCIES];
     mps_vector b, x;
     require(context, mps_vector_create(context, "currents", MPS_COMPLEX128, NODES, 1, 1, &b));
-    require(context, mps_vector_create(context, "ports", MPS_COMPLEX128, PORTS, 1, FREQUENCIES, &x));
+    require(context,
+            mps_vector_create(context, "ports", MPS_COMPLEX128, PORTS, 1, FREQUENCIES, &x));
     require(context, mps_memory_copy(context, b.view.data, b.view.space, source, MPS_SPACE_HOST,
                                      sizeof source));
 

@@ -77,7 +77,7 @@ static mps_status find_moment(const mps_crs *matrix, bool is_variance, int ddof,
 
     const int64_t bytes =
         mps_on_gpu(context) ? GPU_STAGE_BYTES : (int64_t)HOST_STAGE_BYTES * context->threads;
-    const int64_t rows = mps_ceil_div(bytes, members * (int64_t)mps_dtype_size(matrix->dtype));
+    const int64_t rows = 1 + bytes / (int64_t)mps_dtype_size(matrix->dtype) / mps_max(members, 1);
     mps_vector stage;
     MPS_TRY(mps_vector_take(context, matrix->dtype, mps_min(rows, slots), 1, members, &stage));
     for (int64_t first = 0; first < slots; first += rows) {

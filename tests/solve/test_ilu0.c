@@ -48,9 +48,10 @@ static void the_factors_are_the_textbooks(void) {
         for (int t = 0; t < COUNT_OF(scalar_types); t++) {
             describe_case("%s", mps_dtype_name(scalar_types[t]));
             ensemble model = dominant_ensemble(cube_triplets(4), scalar_types[t], 19);
-            mps_solver *solver = solver_with(&model, (mps_solver_options){.method = MPS_METHOD_GMRES,
-                                                                          .precond = MPS_PRECOND_ILU0,
-                                                                          .max_iterations = 1});
+            mps_solver *solver =
+                solver_with(&model, (mps_solver_options){.method = MPS_METHOD_GMRES,
+                                                         .precond = MPS_PRECOND_ILU0,
+                                                         .max_iterations = 1});
             answer got =
                 solve_at_random(&(random_stream){2}, solver, &model, 1, (mps_solve_options){0});
             for (int64_t member = 0; member < 19; member++) {

@@ -120,12 +120,11 @@ KERNEL_INLINE void sum_tile(const mps_product *shared, const product_tile *tile,
 
 KERNEL_INLINE void sum_tile_of_kind(const mps_product *job, const product_tile *tile,
                                     storage kind) {
-    const int bytes = tile->lane.count * (int)sizeof(scalar);
     if (!SCALAR_IS_COMPLEX && tile->lane.count == 1)
         sum_tile(job, tile, kind, sizeof(real));
-    else if (SIMD_BYTES == 64 && bytes <= 16)
+    else if (fits_in(tile, 16))
         sum_tile(job, tile, kind, 16);
-    else if (SIMD_BYTES == 64 && bytes <= 32)
+    else if (fits_in(tile, 32))
         sum_tile(job, tile, kind, 32);
     else
         sum_tile(job, tile, kind, SIMD_BYTES);

@@ -126,11 +126,10 @@ KERNEL_INLINE void fold_rows(const mps_product *shared, const product_tile *shar
 
 KERNEL_INLINE void fold_rows_of_kind(const mps_product *job, const product_tile *tile, pack *ring,
                                      bool is_narrow) {
-    const int bytes = tile->lane.count * (int)sizeof(scalar);
     const int64_t rest = mps_ceil_div(tile->lane.count % BLOCK_LANES, PACK_LANES);
-    if (SIMD_BYTES == 64 && bytes <= 16)
+    if (fits_in(tile, 16))
         fold_rows(job, tile, ring, is_narrow, 1, 16);
-    else if (SIMD_BYTES == 64 && bytes <= 32)
+    else if (fits_in(tile, 32))
         fold_rows(job, tile, ring, is_narrow, 1, 32);
     else if (rest == 0)
         fold_rows(job, tile, ring, is_narrow, 0, SIMD_BYTES);

@@ -74,6 +74,11 @@ void multiply_affine(const mps_product *job, const product_tile *tile);
 void deliver_scaled(const mps_product *job, int32_t target, int column, int64_t member,
                     const pack *sums, int lanes);
 
+/* Whether a narrower load, of this many bytes, holds the tile's lanes. */
+KERNEL_INLINE bool fits_in(const product_tile *tile, int bytes) {
+    return SIMD_BYTES == 64 && tile->lane.count * (int)sizeof(scalar) <= bytes;
+}
+
 /* Lanes in pack `index` of a block of `packs`, whose last pack has `last`. */
 KERNEL_INLINE int lanes_in(int index, int packs, int last) {
     return index + 1 < packs ? PACK_LANES : last;

@@ -1,8 +1,7 @@
 /* The ILU(0) preconditioner: LU's programs in the natural order, with no fill and no pivoting. */
 #include "solve/direct/lu.h"
 
-mps_status mps_lu_precondition(const mps_lu_factors *factors,
-                               const mps_application *application) {
+mps_status mps_lu_precondition(const mps_lu_factors *factors, const mps_application *application) {
     const mps_lu_systems systems = {.op = application->op,
                                     .first = application->first,
                                     .b = &application->r,
@@ -42,8 +41,8 @@ static mps_status apply(mps_solver *solver, void *state, const mps_application *
 }
 
 const mps_plugin mps_ilu0 = {.name = "ilu0",
-                                    .needs_matrix = true,
-                                    .analyse = analyse,
-                                    .refresh = refresh,
-                                    .destroy = destroy,
-                                    .apply = apply};
+                             .needs_matrix = true,
+                             .analyse = analyse,
+                             .refresh = refresh,
+                             .destroy = destroy,
+                             .apply = apply};
