@@ -1,6 +1,7 @@
 /* Multiplies an ensemble on the GPU, if there is one, and on the CPU. It checks the result, and
  * compares the time with that of one member after another. Then it solves the ensemble, if that is
- * square. Usage: demo [FILE.mtx ...] */
+ * square.
+ * Usage: demo [FILE.mtx ...] */
 #include "product/measure.h"
 #include "solve/system.h"
 #include <math.h>

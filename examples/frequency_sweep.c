@@ -15,9 +15,8 @@ enum {
     INPUTS = 3 * NODES - 2
 };
 
-/* Each node has a capacitor and a leak to ground, and an inductor to the next. The ends are
- * matched.
- */
+/* Each node has a capacitor and a leak to ground, and an inductor to the next.
+ * The ends are matched. */
 static const double LEAK = 0.002, CAPACITANCE = 1, INDUCTANCE = 1, LOAD = 1;
 
 static double omega_of(int frequency) {
