@@ -28,7 +28,7 @@ def gain(peers: str) -> Unit:
     return Unit("{:.3g}x", of, peers=peers)
 
 
-US = Unit("{:.4g} us", lambda measured: 1e6 * measured["time"], False)
+US = Unit("{:.0f} us", lambda measured: 1e6 * measured["time"], False)
 MS = Unit("{:.3g} ms", lambda measured: 1e3 * measured["time"], False)
 SHARE = Unit("{:.0f}%", lambda measured: 100 * measured["floor"] / measured["time"])
 MEMORY = Unit("{:.2f}", lambda measured: measured["memory"], False)
@@ -56,11 +56,18 @@ class Target(NamedTuple):
             return f"{self.quoted[0]}†", self.quoted[1]
         return best_peer(measured, self.unit.peers)
 
+    def peers(self, measured: Figures) -> list[tuple[str, float]]:
+        """The fastest of each library, which the first word of a peer's name gives."""
+        if self.quoted:
+            return [self.peer(measured)]
+        libraries = dict.fromkeys(key.split()[1] for key in measured if key.startswith("peer "))
+        return [best_peer(measured, library) for library in libraries]
+
     def verdict(self, value: float) -> str:
         sign = 1 if self.unit.more_is_better else -1
         if self.goal and sign * value >= sign * self.goal:
-            return "goal"
-        return "bar" if sign * value >= sign * self.bar else "**short**"
+            return "goal met"
+        return "bar met" if sign * value >= sign * self.bar else "**short**"
 
 
 def product(workload: str, members: int, settings: str = "", size: int = 0) -> str:
@@ -73,6 +80,10 @@ def stencil(members: int, settings: str = "") -> str:
 
 def lu(workload: str, members: int, factors: str = "kept") -> str:
     return f"lu {workload} size=0 members={members} odd=0 {factors}"
+
+
+def krylov(case: str) -> str:
+    return f"solve {case},refresh"
 
 
 def amg(workload: str, call: str) -> str:
@@ -117,11 +128,11 @@ ON_GPU = [
     Target("Product, kinetics, S=131072", product("kinetics", 131072), SHARE, 87),
     Target("Product, power law, S=4", product("powerlaw", 4), CUSPARSE, 1.16, 2),
     charted("Product, power law, S=32", product("powerlaw", 32), CUSPARSE, 1.28, 2),
-    charted("BiCGSTAB, collision, S=8192", "solve collision,0,8192,bicgstab", MS, 4.3, 2.1,
+    charted("BiCGSTAB, collision, S=8192", krylov("collision,0,8192,bicgstab"), MS, 4.3, 2.1,
             ("Ginkgo", 12.8e-3)),
-    charted("BiCGSTAB, kinetics, S=131072", "solve kinetics,0,131072,bicgstab", MS, 5.6, 2.4,
+    charted("BiCGSTAB, kinetics, S=131072", krylov("kinetics,0,131072,bicgstab"), MS, 5.6, 2.4,
             ("Ginkgo", 14.2e-3)),
-    charted("CG, diffusion3d, S=32", "solve diffusion3d,0,32,cg,symmetric", MS, 210, 120,
+    charted("CG, diffusion3d, S=32", krylov("diffusion3d,0,32,cg,symmetric"), MS, 210, 120,
             ("Ginkgo", 0.683)),
     charted("AMG, new values, diffusion3d", amg("diffusion3d", "renew"), MS, 120, 50,
             ("Ginkgo", 2.027)),
@@ -138,9 +149,9 @@ ON_GPU = [
 ]  # fmt: skip
 
 ON_HOST = [
-    Target("Product, diffusion3d, S=32", stencil(32), SHARE, 80, 95),
     charted("Product, diffusion3d, S=32", stencil(32), gain("Stokhos"), 2),
-    Target("Product, symmetric, S=32", stencil(32, SYMMETRIC), gain("Stokhos"), 2),
+    Target("The same, against its floor", stencil(32), SHARE, 80, 95),
+    charted("Product, symmetric, S=32", stencil(32, SYMMETRIC), gain("Stokhos"), 2),
     charted("Product, affine, S=32", "product.py diffusion3d 64 S=32 affine float64",
             gain("SciPy"), 2.5, 5),
     charted("BiCGSTAB, collision, S=1024", "solve.py collision,32,1024,bicgstab", gain(""), 8, 16),
@@ -172,8 +183,8 @@ COMMANDS = {
         "interop.py",
     ],
     "host": [
-        "product_stokhos --threads 1 --seconds 0.5 diffusion3d form=general,symmetric",
-        "product --threads 1 diffusion3d call=set_values values=inner,outer "
+        "product_stokhos --threads 1 --seconds 1 diffusion3d form=general,symmetric",
+        "product --threads 1 --seconds 1 diffusion3d call=set_values values=inner,outer "
         "diffusion3d size=5 members=16",
         "product.py --targets",
         "solve.py collision,32,1024,bicgstab",

@@ -12,6 +12,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 
 Figures = dict[str, float]
+# Below this floor, in seconds, a call's time says more of latency than of bandwidth.
+LEAST_FLOOR = 10e-6
 
 
 def seconds(call: Callable[[], object], budget: float = 0.03) -> float:

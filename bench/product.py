@@ -149,7 +149,8 @@ def main() -> None:
         if not gains:
             print(f"{'microseconds':<48}", *(f"{name:>10}" for name in times), "  gain F  gain C")
         fortran, c_order, *peers = times.values()
-        figures.record(f"product.py {case}", fortran / 1e6, {"SciPy or CuPy": min(peers) / 1e6})
+        peer = "CuPy" if times.get("CuPy") == min(peers) else "SciPy"
+        figures.record(f"product.py {case}", fortran / 1e6, {peer: min(peers) / 1e6})
         gains.append((min(peers) / fortran, min(peers) / c_order, case))
         row = (f"{value:10.1f}" for value in times.values())
         print(f"{case!s:<48}", *row, f"{gains[-1][0]:8.2f}{gains[-1][1]:8.2f}", flush=True)

@@ -9,8 +9,6 @@ from pathlib import Path
 import figures
 
 ROWS = 15
-# Below this floor, in seconds, a call's time says more of latency than of bandwidth.
-LEAST_FLOOR = 10e-6
 
 
 def main(path: str) -> None:
@@ -19,7 +17,7 @@ def main(path: str) -> None:
         "Lowest shares of the floor": [
             (each["floor"] / each["time"], case)
             for case, each in cases
-            if each.get("floor", 0) >= LEAST_FLOOR
+            if each.get("floor", 0) >= figures.LEAST_FLOOR
         ],
         "Lowest speed-ups over the best peer": [
             (peer[1] / each["time"], f"{case} ({peer[0]})")

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import chart
 import figures
-from bars import COMMANDS, TARGETS, Target
+from bars import COMMANDS, MEMORY, MS, SHARE, TARGETS, US, Target
 
 SKIPPED = 77
 
@@ -33,18 +33,21 @@ def run(programs: Path, command: str, backend: str, record: Path) -> int:
 
 def describe(target: Target, measured: figures.Figures) -> str:
     value = target.value(measured)
+    bar, goal = (target.unit.show(each) if each else "" for each in (target.bar, target.goal))
     if value is None:
-        return f"| {target.label} | not run | | | {target.unit.show(target.bar)} | | |"
-    peer = target.peer(measured)
-    time = measured["time"]
+        return f"| {target.label} | | | | {bar} | {goal} | not run |"
+    time, verdict = measured["time"], target.verdict(value)
+    if target.unit is MEMORY:
+        return f"| {target.label} | | | | {bar} | {goal} | {target.unit.show(value)}, {verdict} |"
+    floor = measured.get("floor", 0)
     cells = (
         target.label,
         figures.show(time),
-        f"{measured['floor'] / time:.0%}" if "floor" in measured else "",
-        f"{peer[0]} {figures.show(peer[1])}, {peer[1] / time:.3g}x" if peer else "",
-        target.unit.show(target.bar),
-        target.unit.show(target.goal) if target.goal else "",
-        f"{target.unit.show(value)}, {target.verdict(value)}",
+        f"{floor / time:.0%}" if floor >= figures.LEAST_FLOOR else "",
+        ", ".join(f"{peer / time:.3g}x {name}" for name, peer in target.peers(measured)),
+        bar,
+        goal,
+        verdict if target.unit in (US, MS, SHARE) else f"{target.unit.show(value)}, {verdict}",
     )
     return f"| {' | '.join(cells)} |"
 
@@ -72,7 +75,7 @@ def main() -> None:
 
     measured = {backend: figures.read(path) for backend, path in records.items() if path.exists()}
     for backend, cases in measured.items():
-        print(f"\n| {backend} | Time | Of floor | Best peer | Bar | Goal | Result |")
+        print(f"\n| {backend} | Time | Of floor | Speed-up | Bar | Goal | Result |")
         print("|---" * 7 + "|")
         for target in TARGETS[backend]:
             print(describe(target, cases.get(target.case, {})))

@@ -121,7 +121,8 @@ static void factors_stay_within_their_budget_or_are_refused(void) {
 
     solver = lu_solver(&model, (mps_solver_options){.factor_bytes = 50000});
     got = solve_at_random(&(random_stream){1}, solver, &model, 1, (mps_solve_options){0});
-    FAILS(got.status, MPS_ERROR_MEMORY, "bytes, which is more than is available; try a Krylov");
+    FAILS(got.status, MPS_ERROR_MEMORY,
+          "bytes, which is more memory than is available; try a Krylov");
     free_answer(&got);
     mps_solver_destroy(solver);
     free_ensemble(&model);

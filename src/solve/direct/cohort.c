@@ -47,7 +47,7 @@ static int64_t bytes_of(const mps_lu_factors *factors, int64_t members) {
 static mps_status refuse(const mps_lu_factors *factors) {
     return MPS_FAIL(factors->context, MPS_ERROR_MEMORY,
                     "LU fills in to %" PRId64 " entries a member, and its factors need at least "
-                    "%" PRId64 " bytes, which is more than is available; " MPS_LU_ADVICE,
+                    "%" PRId64 " bytes, which is more memory than is available; " MPS_LU_ADVICE,
                     factors->plan->slots, bytes_of(factors, 1));
 }
 
