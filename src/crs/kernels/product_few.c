@@ -4,7 +4,6 @@
  * as narrow as the tile, a lone real member takes plain arithmetic, and a run's items alternate
  * between two sums, which halves the chain of dependent multiply-adds. */
 #include "crs/kernels/product_host.h"
-#include "exec/simd_short.h"
 
 enum {
     /* Items pass quickly here, so the fetches run further ahead than for wider tiles. */
@@ -48,8 +47,7 @@ KERNEL_INLINE void fetch_ahead(const mps_runs *runs, const operands *at, storage
 KERNEL_INLINE pack add_item(const mps_product *job, const operands *at, storage kind, int bytes,
                             int64_t item, pack sum) {
     const item_place place = place_of(&job->runs, at, kind, item);
-    const pack a = kind.is_narrow ? pack_load_narrow((const narrow *)place.a, at->count)
-                                  : pack_load_short((const scalar *)place.a, at->count, bytes);
+    const pack a = load_lanes(place.a, kind.is_narrow, 0, at->count, bytes);
     return pack_madd_conj(a, product_conjugates(job, place.code),
                           pack_load_short((const scalar *)place.b, at->count, bytes), sum);
 }

@@ -6,11 +6,6 @@
  * no races, and each sum keeps its order whatever the number of threads. */
 #include "crs/clusters.h"
 #include "crs/kernels/product_host.h"
-#include "exec/simd_short.h"
-
-enum {
-    BLOCK_LANES = MAX_BLOCK_PACKS * PACK_LANES
-};
 
 typedef struct {
     const mps_product *product;
@@ -27,11 +22,6 @@ typedef struct {
     pack *ring;
     int64_t place, length, pitch; /* in the ring: this row's, in rows; its rows; packs a row */
 } fold_row;
-
-KERNEL_INLINE pack load_lanes(const void *from, bool is_narrow, int index, int count, int bytes) {
-    return is_narrow ? pack_load_narrow((const narrow *)from + index * PACK_LANES, count)
-                     : pack_load_short((const scalar *)from + index * PACK_LANES, count, bytes);
-}
 
 /* Sums the row for `packs` packs, the last of which has `last` lanes within `bytes`. */
 KERNEL_INLINE void fold_block(const mps_product *job, const product_tile *tile, fold_row at,
@@ -161,15 +151,12 @@ static void fold_part(const void *args, int part, int parts) {
 
 /* A matrix that fits the cache, or has one member, is faster summed through its slot map. */
 bool folding_pays(const mps_context *context, const mps_product *job, int parts) {
-    const int64_t lanes = mps_min(job->values.members, job->values.width);
-    const double tile_bytes = (double)job->runs.items * (double)lanes * sizeof(scalar);
-    return job->values.slot_of && !job->runs.list && lanes > 1 &&
-           mps_band_folds(job->runs.above, job->y_rows, parts) &&
-           tile_bytes > (double)(LARGE_CACHES * context->cache_bytes);
+    return job->values.slot_of && !job->runs.list && tile_lanes(job) > 1 &&
+           mps_band_folds(job->runs.above, job->y_rows, parts) && tile_outgrows_cache(context, job);
 }
 
 mps_status fold_halves(mps_context *context, const mps_product *job, int parts) {
-    const int64_t packs = mps_ceil_div(mps_min(job->values.members, job->values.width), PACK_LANES);
+    const int64_t packs = mps_ceil_div(tile_lanes(job), PACK_LANES);
     shared_fold shared = {job, NULL, (job->runs.above + 1L) * packs * job->columns};
     MPS_TRY(MPS_TAKE(context, MPS_SPACE_HOST, parts * shared.ring_packs, &shared.rings));
     mps_host_launch(context, "symmetric product", parts, fold_part, &shared);

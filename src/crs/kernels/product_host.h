@@ -3,9 +3,12 @@
 #define MPS_CRS_KERNELS_PRODUCT_HOST_H
 
 #include "crs/kernels/product_result.h"
+#include "exec/simd_short.h"
 
 enum {
+    /* Packs in a block: enough independent sums to hide the latency of a multiply-add. */
     MAX_BLOCK_PACKS = 4,
+    BLOCK_LANES = MAX_BLOCK_PACKS * PACK_LANES,
     /* How far ahead of the sums memory is fetched: enough to cover its latency, and little enough
      * to stay in the L1 cache. A block of several packs divides the items by their number. */
     ITEMS_AHEAD = 96,
@@ -74,6 +77,12 @@ void multiply_affine(const mps_product *job, const product_tile *tile);
 void deliver_scaled(const mps_product *job, int32_t target, int column, int64_t member,
                     const pack *sums, int lanes);
 
+/* Pack `index` from `from` on, of floats or of scalars, whose `count` lanes fit in `bytes`. */
+KERNEL_INLINE pack load_lanes(const void *from, bool is_narrow, int index, int count, int bytes) {
+    return is_narrow ? pack_load_narrow((const narrow *)from + index * PACK_LANES, count)
+                     : pack_load_short((const scalar *)from + index * PACK_LANES, count, bytes);
+}
+
 /* Whether a narrower load, of this many bytes, holds the tile's lanes. */
 KERNEL_INLINE bool fits_in(const product_tile *tile, int bytes) {
     return SIMD_BYTES == 64 && tile->lane.count * (int)sizeof(scalar) <= bytes;
@@ -125,6 +134,16 @@ static inline bool product_is_large(const mps_context *context, const mps_produc
         (double)job->x_rows * job->columns * job->values.members * sizeof(scalar);
     return (job->values.terms ? x_bytes : product_bytes(job)) >
            (double)(LARGE_CACHES * context->cache_bytes * parts);
+}
+
+/* The members of the widest tile. */
+static inline int64_t tile_lanes(const mps_product *job) {
+    return mps_min(job->values.members, job->values.width);
+}
+
+static inline bool tile_outgrows_cache(const mps_context *context, const mps_product *job) {
+    return (double)job->runs.items * (double)tile_lanes(job) * sizeof(scalar) >
+           (double)(LARGE_CACHES * context->cache_bytes);
 }
 
 /* Starts fetching the row of y that a later run will write. */

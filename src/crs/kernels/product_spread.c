@@ -5,6 +5,7 @@
  * it, so there are no races, and each sum keeps its order whatever the number of threads. */
 #include "crs/kernels/product_host.h"
 
+/* The most members for which a lone thread spreads any pattern. See spreading_pays. */
 enum {
     FEW_LANES = 3
 };
@@ -17,8 +18,7 @@ typedef struct {
 /* y += a x for `count` neighbouring members. */
 KERNEL_INLINE void add_to(const char *a, bool is_narrow, bool conjugate, const scalar *x, scalar *y,
                           int count) {
-    const pack value = is_narrow ? pack_load_narrow((const narrow *)a, count)
-                                 : pack_load((const scalar *)a, count);
+    const pack value = load_lanes(a, is_narrow, 0, count, SIMD_BYTES);
     pack_store(y, pack_madd_conj(value, conjugate, pack_load(x, count), pack_load(y, count)),
                count);
 }
@@ -106,14 +106,13 @@ static void spread_part(const void *args, int part, int parts) {
  * spread any pattern: it then jumps about in y alone, and not in both the values and x. */
 static bool spreading_pays(const mps_context *context, const mps_product *job, int parts) {
     const mps_runs *runs = &job->runs;
-    const int64_t lanes = mps_min(job->values.members, job->values.width);
-    const double tile_bytes = (double)runs->items * (double)lanes * sizeof(scalar);
+    const int64_t lanes = tile_lanes(job);
     const bool is_banded =
         !runs->scatters &&
         (parts == 1 || ((int64_t)runs->below + runs->above) * parts <= job->y_rows);
     const bool is_thin = parts == 1 && lanes <= FEW_LANES;
     return (is_thin || (is_banded && (lanes == 1 || lanes >= PACK_LANES))) &&
-           tile_bytes > (double)(LARGE_CACHES * context->cache_bytes);
+           tile_outgrows_cache(context, job);
 }
 
 bool spread_rows(mps_context *context, const mps_product *job) {

@@ -4,23 +4,12 @@
  * columns find the run's values and indices in the L1 cache, so memory is read once. */
 #include "crs/kernels/product_host.h"
 
-enum {
-    /* Packs in a block: enough independent sums to hide the latency of a multiply-add. */
-    BLOCK_PACKS = MAX_BLOCK_PACKS,
-    BLOCK_LANES = BLOCK_PACKS * PACK_LANES
-};
-
 /* Where a block's values and x start, and their steps in bytes. */
 typedef struct {
     const char *values, *x;
     int64_t slot_bytes, x_bytes;
     fetch_cache cache;
 } block;
-
-KERNEL_INLINE pack load_values(const char *from, storage kind, int index, int count) {
-    return kind.is_narrow ? pack_load_narrow((const narrow *)from + index * PACK_LANES, count)
-                          : pack_load((const scalar *)from + index * PACK_LANES, count);
-}
 
 /* Fetches `bytes` from anywhere in a line: a masked load is very slow if any line under it is
  * absent. */
@@ -57,7 +46,7 @@ KERNEL_INLINE void sum_block(const mps_product *job, const block *at, mps_run ru
         const bool conjugate = product_conjugates(job, code);
         for (int p = 0; p < packs; p++) {
             const int count = lanes_in(p, packs, last);
-            sums[p] = pack_madd_conj(load_values(a, kind, p, count), conjugate,
+            sums[p] = pack_madd_conj(load_lanes(a, kind.is_narrow, p, count, SIMD_BYTES), conjugate,
                                      pack_load(b + p * PACK_LANES, count), sums[p]);
         }
     }
@@ -97,11 +86,12 @@ KERNEL_INLINE void sum_tile(const mps_product *shared, const product_tile *share
                                                  column * tile.x.column_stride + offset),
                                   tile.lane.stride * size,
                                   tile.x.row_stride * (int64_t)sizeof(scalar), tile.cache};
-                pack sums[BLOCK_PACKS];
+                pack sums[MAX_BLOCK_PACKS];
                 if (rest_packs == 0 || offset < whole) {
-                    sum_block(&job, &at, run, kind, tile.is_large, BLOCK_PACKS, PACK_LANES, sums);
+                    sum_block(&job, &at, run, kind, tile.is_large, MAX_BLOCK_PACKS, PACK_LANES,
+                              sums);
                     deliver(shared, &job, run.target, column, tile.member + offset, sums,
-                            BLOCK_PACKS, PACK_LANES);
+                            MAX_BLOCK_PACKS, PACK_LANES);
                 } else {
                     sum_block(&job, &at, run, kind, tile.is_large, rest_packs, last, sums);
                     deliver(shared, &job, run.target, column, tile.member + offset, sums,
@@ -127,7 +117,7 @@ KERNEL_INLINE void sum_tile_of_kind(const mps_product *job, const product_tile *
         sum_tile(job, tile, kind, 3);
         break;
     default:
-        sum_tile(job, tile, kind, BLOCK_PACKS);
+        sum_tile(job, tile, kind, MAX_BLOCK_PACKS);
     }
 }
 
