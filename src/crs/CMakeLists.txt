@@ -11,6 +11,7 @@ mps_add_sources(
   halves.c
   parts.c
   pattern.c
+  pattern_graph.c
   plan.c
   product.c
   rows.c
