@@ -9,9 +9,7 @@ large solve has 32 copies of its 256 members, as NumPy would take long to genera
 
 import importlib
 import importlib.util
-import statistics
 import sys
-import time
 import timeit
 from functools import partial
 
@@ -79,13 +77,8 @@ def time_solves(library, make, name, ensemble, given):
 
     line = f"{library:6} {name} S={len(A)}, BiCGSTAB:"
     for call in from_nothing, with_new_values:
-        times = []
-        for _ in range(5):
-            start = time.perf_counter()
-            x = call()  # a solve waits for the device
-            times.append(time.perf_counter() - start)
-        assert np.allclose(A[-1] @ on_host(x[-1]), 1, atol=1e-6)
-        line += f" {call.__name__} {statistics.median(times) * 1e3:.2f} ms"
+        assert np.allclose(A[-1] @ on_host(call()[-1]), 1, atol=1e-6)
+        line += f" {call.__name__} {figures.seconds(call) * 1e3:.2f} ms"  # a solve waits
     print(line)
 
 
