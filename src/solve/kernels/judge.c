@@ -51,6 +51,7 @@ KERNEL_INLINE void open_end(const mps_judge_job *job, step_at at, const pack *to
         tally->status[system] = status;
         tally->iterations[system] = 0;
         tally->residual[system] = awaits_verdict(status) ? INFINITY : NAN;
+        tally->backward_error[system] = NAN;
         tally->b_size[system] = tally->r_size[system] = size;
         tally->x_size[system] = 0;
         tally->reduction[system] = job->tolerance.rtol;
