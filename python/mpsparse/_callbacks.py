@@ -61,7 +61,14 @@ class Callbacks:
         self.trans = "N"  # as the caller gave it for this solve
         self.conjugates = False  # whether C is solving the conjugate of the caller's system
         self.bar: Bar | None = None
+        self.is_solving = False
         self._error: BaseException | None = None
+
+    def begin(self, trans: str) -> None:
+        """Starts a solve. Its caller clears `is_solving`, however it ends."""
+        if self.is_solving:
+            raise RuntimeError("a solver cannot be used from within its own callback")
+        self.is_solving, self.trans, self.conjugates = True, trans, False
 
     def finish(self, is_complete: bool) -> None:
         """Ends a solve, with the exception of any callback that failed."""

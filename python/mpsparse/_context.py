@@ -52,12 +52,24 @@ class Context:
         self, function: Callable[..., int], *arguments: object, allowed: tuple[int, ...] = ()
     ) -> int:
         """Makes a C call under the lock, and turns a failure not `allowed` into an exception."""
+        return self.call_on(None, function, arguments, allowed)
+
+    def call_on(
+        self,
+        stream: tuple[int, object] | None,
+        function: Callable[..., int],
+        arguments: tuple[object, ...],
+        allowed: tuple[int, ...],
+    ) -> int:
+        """Likewise, after moving to the stream if one is given."""
         if self.is_lost:
             raise RuntimeError(
                 f"{self.name} was opened before this process was forked, and CUDA does not "
                 "survive a fork; start workers with the 'spawn' method"
             )
         with self.lock:
+            if stream and stream[0] != self._stream[0]:
+                self.follow(stream)
             status = function(*arguments)
             if status and status not in allowed:
                 _fail(status, lib.mps_context_error(self.pointer))

@@ -13,6 +13,7 @@ from ._context import Context, Handle
 from ._graph import Pattern, read_csr
 from ._library import lib
 from ._operands import Operands, call_with
+from ._routines import Routines
 
 FORMS = {
     "general": abi.MPS_FORM_GENERAL,
@@ -60,6 +61,7 @@ class Crs(Handle):
         self.is_halved = info.form in (abi.MPS_FORM_SYMMETRIC, abi.MPS_FORM_HERMITIAN)
         self.order = order
         self.origin = object(), 0  # whose values these are, and from which member on
+        self.products = Routines(context, lib.mps_crs_apply)
         self._csr: tuple[Array, Array] | None = None
         self._widened: dict[DType, tuple[int, Crs]] = {}
 

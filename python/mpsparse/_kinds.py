@@ -4,6 +4,7 @@ A library is only ever looked up in `sys.modules`, once one of its arrays has ar
 """
 
 import sys
+from collections.abc import Hashable
 from functools import lru_cache
 from typing import Any
 
@@ -53,6 +54,10 @@ class Kind:
         """If mutable: an array on the device of `like`, first axis innermost, and its address."""
         raise NotImplementedError
 
+    def locate(self, array: Any) -> tuple[int, Hashable]:
+        """If mutable: the address, and all else that decides how a call treats the array."""
+        raise NotImplementedError
+
     def note_change(self, array: Any) -> None:
         """If mutable: tells the library that `array` is being written."""
 
@@ -71,9 +76,15 @@ class _CuPy(Kind):
         return array.get()
 
     def empty(self, shape: dlpack.Axes, dtype: np.dtype[Any], like: Any) -> tuple[Any, int]:
-        with like.device:
-            array = self.namespace.ndarray(shape, dtype, order="F")
+        if like.device.id != self.namespace.cuda.runtime.getDevice():  # entering is slow
+            with like.device:
+                return self.empty(shape, dtype, like)
+        array = self.namespace.ndarray(shape, dtype, order="F")
         return array, array.data.ptr
+
+    def locate(self, array: Any) -> tuple[int, Hashable]:
+        data = array.data
+        return data.ptr, (array.shape, array.strides, array.dtype, data.device_id)
 
 
 class _Torch(Kind):
@@ -112,6 +123,14 @@ class _Torch(Kind):
             shape, dlpack.packed_strides(shape), dtype=self._types[dtype], device=like.device
         )
         return array, array.data_ptr()
+
+    def locate(self, array: Any) -> tuple[int, Hashable]:
+        is_tracked = array.requires_grad and self.namespace.is_grad_enabled()
+        flags = array.dtype, array.device, is_tracked, array.is_conj(), array.is_neg()
+        try:
+            return array.data_ptr(), (array.shape, array.stride(), flags)
+        except RuntimeError:  # it is sparse, or has no storage
+            return 0, ()
 
     def note_change(self, array: Any) -> None:
         if array.is_conj() or array.is_neg():

@@ -33,16 +33,19 @@ def as_operand(name: str, data: ArrayLike, members: int, rows: int) -> Array:
 
 
 def multiply(matrix: Crs, op: int, operand: ArrayLike, out: object = None) -> Any:
+    if repeated := matrix.products.repeat(matrix, op, operand, out):
+        return repeated[0]
     members, rows, columns = matrix.shape
     if op in TRANSPOSING_OPS:
         rows, columns = columns, rows
     x = as_operand("x", operand, members, columns)
-    dtype = matrix.dtype
-    if x.dtype != dtype:
-        dtype = np.promote_types(dtype, x.dtype)
-        matrix = matrix.widened(dtype)
+    dtype = np.promote_types(matrix.dtype, x.dtype)
     operands = Operands(matrix.context)
     x_vector = operands.read("x", x, dtype)
     y_vector = operands.write((max(members, len(x)), rows, *x.shape[2:]), dtype, None, out)
-    matrix.context.call(lib.mps_crs_apply, matrix, op, _ONE, x_vector, _ZERO, y_vector, None)
-    return operands.finish()
+    arguments = op, _ONE, x_vector, _ZERO, y_vector, None
+    matrix.context.call(lib.mps_crs_apply, matrix.widened(dtype), *arguments)
+    y = operands.finish()
+    if dtype == matrix.dtype:
+        matrix.products.learn(op, operand, out, y, arguments)
+    return y

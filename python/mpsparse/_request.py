@@ -10,6 +10,8 @@ from ._product import as_operand
 OPS = {"N": abi.MPS_OP_NONE, "T": abi.MPS_OP_TRANSPOSE, "H": abi.MPS_OP_ADJOINT}
 # Failures after which x and the report are complete.
 REPORTED = (abi.MPS_ERROR_UNSOLVED, abi.MPS_ERROR_CANCELLED)
+# The right-hand side, what x holds at first, its members, and all options but the op.
+Request = tuple[Array, Array | None, int, abi.mps_solve_options]
 
 
 def _as_mask(active: ArrayLike, members: int) -> Array:
@@ -28,8 +30,7 @@ def solve_request(
     active: ArrayLike | None,
     refresh: bool,
     rows: ArrayLike | None,
-) -> tuple[Array, Array | None, int, abi.mps_solve_options]:
-    """The right-hand side, what x holds at first, its members, and all options but the op."""
+) -> Request:
     rhs = as_operand("b", b, shape[0], shape[1])
     members, guess = max(shape[0], len(rhs)), None
     options = abi.mps_solve_options()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Hashable
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -19,8 +20,9 @@ from ._matrix_free import MatrixFree
 from ._operands import Operands
 from ._operator import Operator
 from ._options import Tuning, solver_options
-from ._request import OPS, REPORTED, solve_request, solved_type
+from ._request import OPS, REPORTED, Request, solve_request, solved_type
 from ._result import SolveError, SolveResult, result_of
+from ._routines import Routines
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -82,8 +84,8 @@ class Solver:
             self._preconditioner = callbacks.linear_map("precond", precond)
         self._monitor = callbacks.monitor(tuning.get("progress"))
         self._handles: dict[DType, tuple[Crs | None, Handle]] = {}
-        self._is_solving = False
-        self._handle_for(A.dtype)
+        self._handle = self._handle_for(A.dtype)
+        self._routines = Routines(self._context, lib.mps_solver_solve, REPORTED)
 
     def __repr__(self) -> str:
         options = self._options_for.keywords
@@ -138,16 +140,20 @@ class Solver:
             check: False returns the result even if systems failed, instead of raising SolveError.
             rows: positions or a mask. `x` then holds only these rows, and there can be no `x0`.
         """
-        rhs, guess, members, options = solve_request(self._A.shape, b, x0, active, refresh, rows)
-        options.op = self._op_for(trans)
+        variant = (trans, not refresh) if x0 is None and active is None and rows is None else None
+        callbacks = self._callbacks
         with self._context.lock:
-            self._begin(trans)
+            callbacks.begin(trans)
             try:
-                result, failed = self._run(rhs, guess, members, options)
+                x, status, report = self._routines.repeat(self._handle, variant, b) or self._run(
+                    variant, b, trans, solve_request(self._A.shape, b, x0, active, refresh, rows)
+                )
             finally:
-                self._is_solving = False
-        if check and failed:
-            raise SolveError(result)
+                callbacks.is_solving = False
+            callbacks.finish(status != abi.MPS_ERROR_CANCELLED)
+            result = result_of(x, report, status == abi.MPS_ERROR_CANCELLED)
+            if status and check and report.failed:
+                raise SolveError(result)
         return result
 
     def slogdet(self) -> tuple[Array, Array]:
@@ -158,14 +164,14 @@ class Solver:
         members, dtype = self._A.shape[0], self._A.dtype
         signs, logs = np.empty(members, np.complex128), np.empty(members)
         with self._context.lock:
-            self._begin("N")
+            self._callbacks.begin("N")
             try:
-                arguments = self._handle_for(dtype), signs.ctypes.data, logs.ctypes.data
+                arguments = self._handle, signs.ctypes.data, logs.ctypes.data
                 status = self._context.call(
                     lib.mps_solver_log_determinant, *arguments, allowed=REPORTED
                 )
             finally:
-                self._is_solving = False
+                self._callbacks.is_solving = False
             self._callbacks.finish(not status)
         if status:
             raise RuntimeError("the progress function cancelled the determinants")
@@ -185,11 +191,6 @@ class Solver:
             for _, handle in self._handles.values():
                 lib.mps_solver_rebuild_amg(handle)
 
-    def _begin(self, trans: str) -> None:
-        if self._is_solving:
-            raise RuntimeError("a solver cannot be used from within its own callback")
-        self._is_solving, self._callbacks.trans = True, trans
-
     def _op_for(self, trans: str) -> int:
         """What `trans` comes to on the stored matrix, of which A may be a view."""
         op = as_choice("trans", trans, OPS)
@@ -198,9 +199,11 @@ class Solver:
         return self._A._turned(transpose=trans != "N", conjugate=trans == "H")._op
 
     def _run(
-        self, b: Array, guess: Array | None, members: int, options: abi.mps_solve_options
-    ) -> tuple[SolveResult, int]:
-        """The result, and how many systems failed."""
+        self, variant: Hashable, given: ArrayLike, trans: str, request: Request
+    ) -> tuple[Any, int, abi.mps_solve_report]:
+        """x, the status and the report. A call with a `variant` is kept, to be repeated."""
+        b, guess, members, options = request
+        options.op = self._op_for(trans)
         dtype = solved_type(self._A.dtype, b, guess)
         conjugates = self._callbacks.conjugates = options.op == abi.MPS_OP_CONJUGATE
         if conjugates:  # conj(A) x = b is A conj(x) = conj(b)
@@ -212,12 +215,12 @@ class Solver:
         rows = options.row_count if options.rows else b.shape[1]
         x_vector = operands.write((members, rows, *b.shape[2:]), dtype, start=guess)
         report = abi.mps_solve_report()
-        status = self._context.call(
-            lib.mps_solver_solve, handle, b_vector, x_vector, options, report, allowed=REPORTED
-        )
-        self._callbacks.finish(status != abi.MPS_ERROR_CANCELLED)
-        x = operands.finish().conj() if conjugates else operands.finish()
-        return result_of(x, report, status == abi.MPS_ERROR_CANCELLED), report.failed
+        arguments = b_vector, x_vector, options, report
+        status = self._context.call(lib.mps_solver_solve, handle, *arguments, allowed=REPORTED)
+        x = operands.finish()
+        if variant and handle is self._handle and not conjugates:
+            self._routines.learn(variant, given, None, x, arguments)
+        return x.conj() if conjugates else x, status, report
 
 
 def solve(

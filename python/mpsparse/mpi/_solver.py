@@ -62,7 +62,6 @@ class Solver:
         callbacks = self._callbacks = Callbacks(crs.context, len(A))
         self._preconditioner, self._monitor = abi.mps_linear_map(), abi.mps_monitor()
         self._handles: dict[DType, tuple[Crs, Handle]] = {}
-        self._is_solving = False
         with Agreement(crs.graph.comm):
             self._schwarz = mpi_abi.mps_mpi_schwarz(
                 precond == "lu",
@@ -106,26 +105,23 @@ class Solver:
         rows: ArrayLike | None = None,
     ) -> SolveResult:
         """As `mpsparse.Solver.solve`. `rows` are chosen among this rank's, from its first."""
-        crs = self._crs
-        if self._is_solving:
-            raise RuntimeError("a solver cannot be used from within its own callback")
-        operands = Operands(crs.context)
-        with Agreement(crs.graph.comm) as agreement:
-            rhs, guess, members, how = solve_request(crs.shape, b, x0, active, refresh, rows)
-            how.op, self._callbacks.trans = as_choice("trans", trans, OPS), trans
-            dtype = agreement.dtype = solved_type(crs.dtype, rhs, guess)
-            shape = members, how.row_count if how.rows else rhs.shape[1], *rhs.shape[2:]
-            views = operands.read("b", rhs, dtype), operands.write(shape, dtype, guess)
-        report = abi.mps_solve_report()
-        run = partial(lib.mps_mpi_solver_solve, self._handle_for(dtype), *views, how, report)
-        self._is_solving = True
+        crs, callbacks = self._crs, self._callbacks
+        operands, report = Operands(crs.context), abi.mps_solve_report()
+        callbacks.begin(trans)
         try:
-            status = crs.context.call(run, allowed=REPORTED)
+            with Agreement(crs.graph.comm) as agreement:
+                rhs, guess, members, how = solve_request(crs.shape, b, x0, active, refresh, rows)
+                how.op = as_choice("trans", trans, OPS)
+                dtype = agreement.dtype = solved_type(crs.dtype, rhs, guess)
+                shape = members, how.row_count if how.rows else rhs.shape[1], *rhs.shape[2:]
+                views = operands.read("b", rhs, dtype), operands.write(shape, dtype, guess)
+            arguments = self._handle_for(dtype), *views, how, report
+            status = crs.context.call(lib.mps_mpi_solver_solve, *arguments, allowed=REPORTED)
         finally:
-            self._is_solving = False
+            callbacks.is_solving = False
         is_cancelled = status == abi.MPS_ERROR_CANCELLED
         with Agreement(crs.graph.comm):  # on the exception of any rank's callback
-            self._callbacks.finish(not is_cancelled)
+            callbacks.finish(not is_cancelled)
         result = result_of(operands.finish(), report, is_cancelled)
         if self._schwarz.factors_blocks:
             result.precond = "lu"
