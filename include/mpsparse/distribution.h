@@ -68,6 +68,9 @@ typedef struct mps_distribution {
     int64_t most_rows;        /* that any process holds */
 } mps_distribution;
 
+/* The max_iterations that a solver on so many rows takes by default. */
+MPS_API int64_t mps_default_iterations(int64_t rows);
+
 /* Makes a new solver for an operator one of several that each hold some of its rows, and whose
  * approximations are the diagonal blocks. Given the same options on the same kind of device, they
  * all call their callbacks in the same order and on the same members, and give the same report.

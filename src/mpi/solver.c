@@ -112,8 +112,8 @@ static mps_status create_parts(mps_mpi_crs *matrix, mps_solver_options options,
     *solver = (mps_mpi_solver){.matrix = matrix, .link = &graph->link, .monitor = options.monitor};
     __atomic_add_fetch(&matrix->references, 1, __ATOMIC_RELAXED);
     MPS_TRY(create_block(solver, schwarz, &options));
-    if (!options.max_iterations) /* the core's default, for the rows of all ranks */
-        options.max_iterations = mps_max(100, 10 * mps_min(graph->info.global_rows, 2000));
+    if (!options.max_iterations)
+        options.max_iterations = mps_default_iterations(graph->info.global_rows);
     if (is_watched)
         options.monitor = (mps_monitor){.proceed = poll_monitors, .state = solver};
     const mps_operator whole = {.dtype = matrix->dtype,

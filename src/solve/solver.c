@@ -21,6 +21,10 @@ mps_status mps_check_option(mps_context *context, const char *name, int64_t coun
     return MPS_SUCCESS;
 }
 
+int64_t mps_default_iterations(int64_t rows) {
+    return 10 * mps_max(10, mps_min(rows, 2000));
+}
+
 static mps_status check_tolerance(mps_context *context, const char *name, double tolerance) {
     if (!isfinite(tolerance) || tolerance < 0)
         return MPS_FAIL(context, MPS_ERROR_ARGUMENT, "%s is %g; it must be finite and not negative",
@@ -74,7 +78,7 @@ static mps_status complete_options(mps_solver *solver) {
     if (options->rtol == 0 && options->atol == 0)
         options->rtol = mps_is_double(solver->dtype) ? 1e-8 : 1e-4;
     if (!options->max_iterations)
-        options->max_iterations = mps_max(100, mps_min(10 * solver->rows, 20000));
+        options->max_iterations = mps_default_iterations(solver->rows);
     options->max_iterations = mps_min(options->max_iterations, MOST_ITERATIONS);
     options->restart = options->restart ? options->restart : 30;
     options->block_size = options->block_size ? options->block_size : 4;
