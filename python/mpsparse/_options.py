@@ -52,6 +52,10 @@ def _as_positive(name: str, value: int | None, most: int = abi.MPS_MAX_COUNT) ->
     return 0 if value is None else as_count(name, value, 1, most)
 
 
+def default_rtol(is_single: bool) -> float:
+    return 1e-4 if is_single else 1e-8
+
+
 def solver_options(
     dtype: DType,
     method: str,
@@ -65,7 +69,7 @@ def solver_options(
     if unknown := sorted(tuning.keys() - Tuning.__optional_keys__):
         raise TypeError(f"{unknown[0]!r} is not an option of a solver")
     if rtol is None:
-        rtol = 1e-4 if dtype.char in "fF" else 1e-8
+        rtol = default_rtol(dtype.char in "fF")
     options = abi.mps_solver_options(
         method=as_choice("method", method, METHODS),
         schedule=as_choice("schedule", tuning.get("schedule", "auto"), SCHEDULES),
