@@ -136,6 +136,7 @@ def a_solver_follows_new_coefficients_and_takes_the_options_of_a_solve():
     exact = spsolve(2 * terms[0] + 3 * terms[1], b)[A.rows]
     result = solver.solve(b[A.rows], trans="T", active=np.array([False, True]), rows=[-1, 0])
     assert_allclose(result.x, [[0, 0], exact[[-1, 0]]], 1e-6)
+    assert_allclose(mpi.solve(A, b[A.rows], rows=[-1, 0]).x[1], exact[[-1, 0]], 1e-6)
     assert solver.solve(b[A.rows], x0=solver.solve(b[A.rows]).x).iterations.max() == 0
 
 
@@ -207,6 +208,20 @@ def an_error_on_one_rank_is_raised_on_all():
     assert_array_equal(A @ x, [(a @ np.ones(N))[A.rows] for a in members])
 
 
+def coefficients_must_be_equal_numbers_on_all_ranks():
+    terms = diffusion(2)
+    spread_terms = spread(terms)
+    A = mpi.affine(spread_terms, np.asfortranarray([[1, 2], [3, 4]]))
+    A.set_coefficients([[np.nan, 1], [1, 1]] if IS_CULPRIT else [[-np.nan, 1], [1, 1]])
+    A.set_coefficients([0, 2] if IS_CULPRIT else np.float32([[-0.0, 2]] * 2))
+    for call in A.set_coefficients, lambda c: mpi.affine(spread_terms, c):
+        fails_alike(ValueError, "coefficients has shape", call, [1, 1], 1)
+        for bad in [[1, 1], [1, 1 + 2e-16]], [1, 1, 1, 1]:
+            if COMM.size > 1:
+                fails_alike(ValueError, "differ in coefficients", call, [[1, 1], [1, 1]], bad)
+    assert_array_equal(A @ np.ones(N)[A.rows], [2 * (terms[1] @ np.ones(N))[A.rows]] * 2)
+
+
 def objects_are_freed_and_may_outlive_mpi():
     context = spread(diffusion(1))._crs.context
     gc.collect()
@@ -243,5 +258,6 @@ else:
     a_member_with_a_singular_coarse_problem_goes_without()
     a_grid_gives_the_moments_of_all_members()
     an_error_on_one_rank_is_raised_on_all()
+    coefficients_must_be_equal_numbers_on_all_ranks()
     objects_are_freed_and_may_outlive_mpi()
 print("passed")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from hashlib import sha256
 from typing import Any
 
 import numpy as np
@@ -17,7 +18,7 @@ from . import _library as mpi_abi
 from ._crs import Crs, Graph
 from ._library import lib
 from ._members import gpu_at, place_on_node
-from ._ranks import Agreement, handle_of
+from ._ranks import Agreement, check_same, handle_of
 
 _ONE, _ZERO = abi.mps_coefficient(1), abi.mps_coefficient(0)
 _TRANSPORTS = {
@@ -179,13 +180,20 @@ class CrsMatrix(Operator):
 
     def set_coefficients(self, coefficients: ArrayLike) -> None:
         """Replaces an affine matrix's coefficients, (S, terms), with the same on every rank."""
-        self._crs.change(
-            lib.mps_mpi_crs_set_coefficients, "coefficients", lambda: _as_weights(coefficients)
-        )
+        weights = _as_weights(self._crs, coefficients, len(self))
+        self._crs.change(lib.mps_mpi_crs_set_coefficients, "coefficients", lambda: weights)
 
 
-def _as_weights(coefficients: ArrayLike) -> Array:
-    return as_members("coefficients", coefficients, "terms")
+def _as_weights(crs: Crs, coefficients: ArrayLike, members: int = 1) -> Array:
+    """Checks that all ranks give equal numbers, once one member's are broadcast to `members`."""
+    with Agreement(crs.graph.comm):
+        weights = as_members("coefficients", coefficients, "terms")
+        numbers = np.array(weights, np.complex128, order="C").view(np.float64)
+        numbers = np.where(np.isnan(numbers), np.nan, numbers + 0.0)  # one NaN, and one zero
+        if len(numbers) == 1:
+            numbers = numbers.repeat(members, 0)
+    check_same(crs.graph.comm, "coefficients", (numbers.shape, sha256(numbers.data).digest()))
+    return weights
 
 
 def crs_of(name: str, matrix: object) -> Crs:
@@ -197,9 +205,9 @@ def crs_of(name: str, matrix: object) -> Crs:
 def affine(terms: CrsMatrix, coefficients: ArrayLike) -> CrsMatrix:
     """A(s) = sum over k of coefficients[s, k] terms[k]. All ranks give the same coefficients."""
     source = crs_of("terms", terms)
-    operands = Operands(source.context)
+    operands, weights = Operands(source.context), _as_weights(source, coefficients)
     with Agreement(source.graph.comm):
-        view = operands.view("coefficients", _as_weights(coefficients).T)
+        view = operands.view("coefficients", weights.T)
     matrix = CrsMatrix.__new__(CrsMatrix)
     crs = Crs(source.graph, lib.mps_mpi_crs_create_affine, source, view)
     operands.finish()

@@ -10,7 +10,7 @@ from .._arrays import as_count, as_scalars
 from .._library import lib as core
 from .._operands import Operands, placed
 from ._library import lib
-from ._ranks import Agreement, handle_of
+from ._ranks import Agreement, check_same, handle_of
 
 
 class Grid(NamedTuple):
@@ -33,8 +33,7 @@ def grid(comm: Any, groups: int) -> Grid:
         groups = as_count("groups", groups, 1)
         if comm.size % groups:
             raise ValueError(f"{comm.size} ranks do not make {groups} equal groups")
-    if len(set(comm.allgather(groups))) > 1:
-        raise ValueError("the ranks differ in groups")
+    check_same(comm, "groups", groups)
     group, place = divmod(comm.rank, comm.size // groups)
     return Grid(comm.Split(group, comm.rank), comm.Split(place, comm.rank))
 

@@ -3,6 +3,7 @@
 import builtins
 import weakref
 from array import array
+from collections.abc import Hashable
 from typing import Any
 
 from mpi4py import MPI
@@ -38,6 +39,11 @@ def _portable(error: Exception) -> tuple[str, str]:
     kinds = TypeError, IndexError, ValueError, MemoryError, OSError
     kind = next((kind for kind in kinds if isinstance(error, kind)), RuntimeError)
     return kind.__name__, str(error) if type(error) is kind else repr(error)
+
+
+def check_same(comm: Any, name: str, value: Hashable) -> None:
+    if len(set(comm.allgather(value))) > 1:
+        raise ValueError(f"the ranks differ in {name}")
 
 
 class Agreement:

@@ -63,15 +63,16 @@ class Solver:
         self._preconditioner, self._monitor = abi.mps_linear_map(), abi.mps_monitor()
         self._handles: dict[DType, tuple[Crs, Handle]] = {}
         with Agreement(crs.graph.comm):
+            factors_blocks = isinstance(precond, str) and precond == "lu"
             self._schwarz = mpi_abi.mps_mpi_schwarz(
-                precond == "lu",
+                factors_blocks,
                 as_choice("coarse", coarse, _CORRECTIONS),
                 0 if aggregates is None else as_count("aggregates", aggregates, 1),
             )
             self._options_for = partial(
                 solver_options,
                 method=method,
-                precond="auto" if precond == "lu" else precond,
+                precond="auto" if factors_blocks else precond,
                 rtol=rtol,
                 atol=atol,
                 maxiter=maxiter,
@@ -140,6 +141,7 @@ def solve(
     maxiter: int | None = None,
     x0: ArrayLike | None = None,
     check: bool = True,
+    rows: ArrayLike | None = None,
     *,
     coarse: str = "auto",
     aggregates: int | None = None,
@@ -149,4 +151,4 @@ def solve(
     solver = Solver(
         A, method, precond, rtol, atol, maxiter, coarse=coarse, aggregates=aggregates, **tuning
     )
-    return solver.solve(b, x0, check=check)
+    return solver.solve(b, x0, check=check, rows=rows)
