@@ -25,12 +25,29 @@ SCALAR_CODES: dict[DType, int] = {
 SCALAR_TYPES = {code: dtype for dtype, code in SCALAR_CODES.items()}
 
 
-def _computed_type(name: str, dtype: DType) -> DType:
-    """The type that the library computes in for data of the given type."""
+def contents_of(array: Array) -> str:
+    """For an error: its type, or that of the one object which NumPy could not take apart."""
+    is_opaque = array.dtype == object and array.ndim == 0
+    return f"a {type(array.item()).__name__}" if is_opaque else str(array.dtype)
+
+
+def _as_numpy(name: str, data: object) -> Array:
+    try:
+        return np.asarray(data)
+    except ValueError as error:
+        raise ValueError(f"{name} is not a rectangular array: {error}") from error
+
+
+def _computed_type(name: str, array: Array) -> DType:
+    """The type that the library computes in for such data."""
+    dtype = array.dtype
     if dtype.kind in "biu":
         return np.dtype(np.float64)
     if dtype.char not in "efdFD":
-        raise TypeError(f"{name} is {dtype}; expected numbers of at most double precision")
+        raise TypeError(
+            f"{name} is {contents_of(array)}; "
+            "expected numbers of at most double precision, in a dense array"
+        )
     return np.promote_types(dtype, np.float32)
 
 
@@ -56,10 +73,10 @@ def broadcast(array: Array, shape: tuple[int, ...]) -> Array:
     return np.broadcast_to(array, shape)
 
 
-def on_host(data: object) -> Array:
+def on_host(data: object, name: str = "an array") -> Array:
     """Indices, masks and the like, which C reads on the host, from any kind of array."""
     kind = kind_of(data)
-    return np.asarray(data if kind is None else kind.to_host(data))
+    return _as_numpy(name, data if kind is None else kind.to_host(name, data))
 
 
 def as_scalars(name: str, data: Any, beside: DType | None = None) -> Array:
@@ -73,13 +90,24 @@ def as_scalars(name: str, data: Any, beside: DType | None = None) -> Array:
         return np.asarray(data, np.promote_types(np.finfo(beside).dtype, lowest))
     if type(data) is not np.ndarray and (kind := kind_of(data)):
         return cast(Array, borrow(name, kind, data))
-    array = np.asarray(data)
+    array = _as_numpy(name, data)
     if array.dtype not in SCALAR_CODES:
-        return converted(array, _computed_type(name, array.dtype))
+        return converted(array, _computed_type(name, array))
     flags = array.flags
     if flags.aligned and (flags.forc or not any(step % array.itemsize for step in array.strides)):
         return array
     return converted(array, array.dtype)
+
+
+def _may_overlap(array: Array) -> bool:
+    """As C judges it: each axis must step past all that the finer ones reach."""
+    steps = array.steps if isinstance(array, Borrowed) else array.strides
+    reach = 0
+    for step, extent in sorted(zip(map(abs, steps), array.shape, strict=True)):
+        if extent > 1 and step <= reach:
+            return array.size > 0
+        reach += step * (extent - 1)
+    return False
 
 
 def as_output(out: Any, shape: tuple[int, ...], dtype: DType) -> Array:
@@ -93,10 +121,15 @@ def as_output(out: Any, shape: tuple[int, ...], dtype: DType) -> Array:
         raise TypeError(f"out is {out.dtype}; expected {dtype}")
     if array.shape != shape:
         raise ValueError(f"out has shape {array.shape}; expected {shape}")
+    if not (kind or (out.flags.writeable and (is_in_place or np.may_share_memory(array, out)))):
+        raise ValueError("out is read-only or not aligned; expected an array that can be written")
+    if _may_overlap(array):
+        raise ValueError(
+            "out has strides that let elements overlap, as after an expand or a broadcast; "
+            "expected each element to have its own memory"
+        )
     if kind:
         kind.note_change(out)
-    elif not out.flags.writeable or not (is_in_place or np.may_share_memory(array, out)):
-        raise ValueError("out is read-only or not aligned; expected an array that can be written")
     return array
 
 
@@ -110,9 +143,9 @@ def as_members(name: str, data: ArrayLike, length: str) -> Array:
 
 def as_indices(name: str, data: ArrayLike) -> Array:
     """A contiguous copy in 32 or 64 bits: no other thread can change it once C has checked it."""
-    array = on_host(data)
+    array = on_host(data, name)
     if array.dtype.kind not in "iu" and array.size:
-        raise TypeError(f"{name} is {array.dtype}; expected integers of at most 64 bits")
+        raise TypeError(f"{name} is {contents_of(array)}; expected integers of at most 64 bits")
     if array.ndim != 1:
         raise ValueError(f"{name} has shape {array.shape}; expected one axis")
     if array.size > abi.MPS_MAX_COUNT + 1:
@@ -122,9 +155,16 @@ def as_indices(name: str, data: ArrayLike) -> Array:
     return array.astype(np.int32 if np.can_cast(array.dtype, np.int32) else np.int64)
 
 
+def as_integer(name: str, value: int) -> int:
+    try:
+        return operator.index(value)
+    except TypeError:
+        raise TypeError(f"{name} must be an integer, not {type(value).__name__}") from None
+
+
 def as_count(name: str, value: int, least: int = 0, most: int = abi.MPS_MAX_COUNT) -> int:
     """`value` as a size that C takes. ctypes would silently cut a wider one."""
-    count = operator.index(value)
+    count = as_integer(name, value)
     if not least <= count <= most:
         raise ValueError(f"{name} is {count}; expected {least} to {most}")
     return count
@@ -132,7 +172,7 @@ def as_count(name: str, value: int, least: int = 0, most: int = abi.MPS_MAX_COUN
 
 def as_position(name: str, index: int, count: int) -> int:
     """One of `count` members or rows, counted from the end if negative."""
-    position = operator.index(index)
+    position = as_integer(name, index)
     if not -count <= position < count:
         raise IndexError(f"{name} {position} is out of range for {count} {name}s")
     return position % count
@@ -140,7 +180,9 @@ def as_position(name: str, index: int, count: int) -> int:
 
 def as_chosen(name: str, key: ArrayLike, count: int) -> Array:
     """The 64-bit positions that a mask or a list of positions names."""
-    array = on_host(key)
+    array = on_host(key, f"{name}s")
+    if array.dtype.kind not in "biu" and array.size:
+        raise TypeError(f"{name}s is {contents_of(array)}; expected a list of integers or a mask")
     if array.dtype == bool:
         if array.shape != (count,):
             raise IndexError(f"the mask has shape {array.shape}, but there are {count} {name}s")

@@ -67,7 +67,7 @@ class Borrowed:
 
     def __array__(self, dtype: object = None, copy: object = None) -> Any:
         """Likewise the source's values on the host, for a check that has to read them."""
-        return np.broadcast_to(self.kind.to_host(self.source), self.shape)
+        return np.broadcast_to(self.kind.to_host("an operand", self.source), self.shape)
 
     def _with(self, shape: dlpack.Axes, steps: dlpack.Axes) -> Borrowed:
         return Borrowed(

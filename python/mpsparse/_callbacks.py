@@ -1,5 +1,6 @@
 """The caller's functions as C callbacks. An exception in one ends the solve, which raises it."""
 
+import inspect
 from collections.abc import Callable, Generator
 from types import GeneratorType
 from typing import Any, NamedTuple, TypeVar
@@ -107,6 +108,8 @@ class Callbacks:
         """Even with nothing to report, a long solve calls back, so that Python sees Ctrl-C."""
         if not (callable(progress) or progress is None or isinstance(progress, bool)):
             raise TypeError(f"progress must be a function or True, not {type(progress).__name__}")
+        if callable(progress):
+            _check_takes("progress", progress, "progress")
         self.bar = Bar() if progress is True else None
         function = progress if callable(progress) else self.bar
 
@@ -120,6 +123,8 @@ class Callbacks:
         return abi.mps_monitor(_SEND, self._server(ask, False), interval)
 
     def linear_map(self, name: str, function: LinearMap) -> abi.mps_linear_map:
+        _check_takes(name, function, "x", "members", "trans")
+
         def apply(call: Exception) -> Callable[[], int]:
             _, _, first, x, y = call.args
             self._apply(name, function, first, x[0], y[0])
@@ -151,9 +156,24 @@ class Callbacks:
         return array.conj() if self.conjugates else array
 
 
+def _check_takes(name: str, function: Callable[..., object], *arguments: str) -> None:
+    try:
+        signature = inspect.signature(function, follow_wrapped=False)
+    except (TypeError, ValueError):  # a built-in may have none
+        return
+    try:
+        signature.bind(*arguments)
+    except TypeError:
+        raise TypeError(
+            f"{name} is a {type(function).__name__} that takes {signature}; "
+            f"expected a function of ({', '.join(arguments)})"
+        ) from None
+
+
 def _as_result(name: str, data: ArrayLike, given: Array) -> Array:
-    result = as_scalars(f"the result of {name}", on_host(data))
-    check_no_loss(f"the result of {name}", result.dtype, given.dtype)
+    label = f"the result of {name}"
+    result = as_scalars(label, on_host(data, label))
+    check_no_loss(label, result.dtype, given.dtype)
     if result.shape != given.shape[:2]:
         raise ValueError(f"{name} returned shape {result.shape}; expected {given.shape[:2]}")
     return result

@@ -6,7 +6,7 @@ A library is only ever looked up in `sys.modules`, once one of its arrays has ar
 import sys
 from collections.abc import Hashable
 from functools import lru_cache
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -41,7 +41,7 @@ class Kind:
     def stream(self, gpu: int) -> Stream:
         return 0, None
 
-    def to_host(self, array: Any) -> Any:
+    def to_host(self, name: str, array: Any) -> Any:
         return np.asarray(array) if hasattr(array, "__array__") else np.from_dlpack(array)
 
     def to_floating(self, array: Any) -> Any:
@@ -62,6 +62,18 @@ class Kind:
         """If mutable: tells the library that `array` is being written."""
 
 
+class _Tracer(Kind):
+    """What stands for an array while JAX transforms a function. It has no memory to lend."""
+
+    def export(self, name: str, array: Any) -> NoReturn:
+        raise TypeError(
+            f"{name} is a JAX tracer; expected a concrete array, since calls cannot be traced by "
+            "jax.jit, jax.grad or jax.vmap"
+        )
+
+    to_host = export
+
+
 class _CuPy(Kind):
     is_mutable = True
 
@@ -72,7 +84,7 @@ class _CuPy(Kind):
         stream = self.namespace.cuda.get_current_stream(gpu)
         return stream.ptr, stream
 
-    def to_host(self, array: Any) -> Any:
+    def to_host(self, name: str, array: Any) -> Any:
         return array.get()
 
     def empty(self, shape: dlpack.Axes, dtype: np.dtype[Any], like: Any) -> tuple[Any, int]:
@@ -114,8 +126,8 @@ class _Torch(Kind):
     def stream(self, gpu: int) -> Stream:
         return self.namespace._C._cuda_getCurrentRawStream(gpu), None
 
-    def to_host(self, array: Any) -> Any:
-        self._check_untracked("a tensor", array)
+    def to_host(self, name: str, array: Any) -> Any:
+        self._check_untracked(name, array)
         return array.numpy(force=True)
 
     def empty(self, shape: dlpack.Axes, dtype: np.dtype[Any], like: Any) -> tuple[Any, int]:
@@ -138,6 +150,9 @@ class _Torch(Kind):
         self.namespace.autograd.graph.increment_version(array)
 
 
+_KNOWN = ("torch", "Tensor", _Torch), ("cupy", "ndarray", _CuPy), ("jax.core", "Tracer", _Tracer)
+
+
 def kind_of(array: object) -> Kind | None:
     """None for NumPy's arrays, and for whatever only NumPy can make sense of."""
     return _kind_of_type(type(array))  # type: ignore[arg-type]
@@ -147,7 +162,7 @@ def kind_of(array: object) -> Kind | None:
 def _kind_of_type(cls: type) -> Kind | None:
     if issubclass(cls, np.ndarray | np.generic) or not hasattr(cls, "__dlpack__"):
         return None
-    for library, base, kind in ("torch", "Tensor", _Torch), ("cupy", "ndarray", _CuPy):
+    for library, base, kind in _KNOWN:
         if issubclass(cls, getattr(sys.modules.get(library), base, ())):
             return kind(sys.modules[library])
     return Kind(None)

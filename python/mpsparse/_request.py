@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from . import _abi as abi
-from ._arrays import Array, DType, as_chosen, on_host
+from ._arrays import Array, DType, as_chosen, contents_of, on_host
 from ._product import as_operand
 
 OPS = {"N": abi.MPS_OP_NONE, "T": abi.MPS_OP_TRANSPOSE, "H": abi.MPS_OP_ADJOINT}
@@ -15,9 +15,9 @@ Request = tuple[Array, Array | None, int, abi.mps_solve_options]
 
 
 def _as_mask(active: ArrayLike, members: int) -> Array:
-    mask = on_host(active).copy()
+    mask = on_host(active, "active").copy()
     if mask.dtype != bool:
-        raise TypeError(f"active is {mask.dtype}; expected a mask of booleans")
+        raise TypeError(f"active is {contents_of(mask)}; expected a mask of booleans")
     if mask.shape != (members,):
         raise ValueError(f"active has shape {mask.shape}, but there are {members} members")
     return mask

@@ -126,6 +126,30 @@ def test_an_unfit_out_is_refused(device, make_mutable):
         matrix.matmul(X, out=Y.tolist())
 
 
+def test_an_out_whose_elements_overlap_is_refused(device):
+    room = maker("torch", device)(np.zeros(6))
+    shifted = np.lib.stride_tricks.as_strided(np.zeros(6), (3, 2), (8, 8))
+    for out in room[:2].expand(3, 2), room[:4].unfold(0, 2, 1), shifted:
+        with pytest.raises(ValueError, match="out has strides that let elements overlap"):
+            ladder(device).matmul(X, out=out)
+    ladder(device, 1).matmul(X[0], out=room.as_strided((1, 2), (0, 1)))
+    assert_array_equal(to_numpy(room), [*Y[0], 0, 0, 0, 0])
+
+
+@pytest.mark.parametrize("transform", ["jit", "grad", "vmap"])
+def test_a_jax_tracer_is_refused_by_name(device, transform):
+    x, matrix = maker("jax", device)(X), ladder(device)
+    calls = {
+        "x": matrix.matmul,
+        "values": matrix.set_values,
+        "b": lambda b: mps.solve(matrix, b),
+        "rows": lambda rows: mps.solve(matrix, X, rows=rows),
+    }
+    for name, call in calls.items():
+        with pytest.raises(TypeError, match=f"^{name} is a JAX tracer; expected a concrete array"):
+            getattr(pytest.importorskip("jax"), transform)(call)(x)
+
+
 def test_tensors_that_cannot_be_lent(device):
     x = maker("torch", device)(X)
     with pytest.raises(TypeError, match="requires a gradient"):

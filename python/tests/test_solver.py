@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
 from scipy import sparse
+from scipy.sparse.linalg import aslinearoperator
 
 import mpsparse as mps
 from ensembles import DTYPES, LAYOUTS, ladder, layouts, random_array
@@ -162,7 +163,15 @@ def test_threads_share_a_solver(device):
         ({"rtol": "1e-3"}, TypeError, "rtol must be"),
         ({"maxiter": 0}, ValueError, "maxiter is 0"),
         ({"restart": 2**32 + 5}, ValueError, "restart is"),
-        ({"block_size": 33}, ValueError, "block_size"),
+        ({"restart": 0}, ValueError, "restart is 0; expected 1 to 4096"),
+        ({"block_size": 33}, ValueError, "block_size is 33; expected 1 to 32"),
+        ({"degree": -1}, ValueError, "degree is -1; expected 1 to 1024"),
+        ({"maxiter": 1e3}, TypeError, "maxiter must be an integer, not float"),
+        ({"factor_bytes": 1e9}, TypeError, "factor_bytes must be an integer"),
+        ({"amg": mps.AmgOptions(sweeps=2.0)}, TypeError, "sweeps must be an integer"),
+        ({"precond": aslinearoperator(np.eye(2))}, TypeError, r"precond is a \w+Operator.*members"),
+        ({"precond": lambda r: r}, TypeError, r"takes \(r\); expected .* \(x, members, trans\)"),
+        ({"progress": lambda: None}, TypeError, r"progress is a function that takes \(\)"),
         ({"progress": "yes"}, TypeError, "progress must be"),
         ({"tol": 1e-3}, TypeError, "'tol' is not an option"),
     ],
@@ -181,11 +190,20 @@ def test_bad_options_are_refused(device, options, error, words):
         ({"trans": "C"}, ValueError, "trans is 'C'"),
         ({"active": [0, 1, 2]}, TypeError, "booleans"),
         ({"active": [True]}, ValueError, "3 members"),
+        ({"active": slice(2)}, TypeError, "active is a slice; expected a mask"),
+        ({"rows": slice(0, 3)}, TypeError, "rows is a slice; expected a list of integers or a"),
+        ({"b": sparse.csr_array([[1, 1]])}, TypeError, "b is a csr_array; expected .* dense array"),
+        ({"x0": [[1, 1], [1]]}, ValueError, "x0 is not a rectangular array"),
     ],
 )
 def test_bad_operands_are_refused(device, arguments, error, words):
     with pytest.raises(error, match=words):
         mps.Solver(ladder(device)).solve(**{"b": [1, 1], **arguments})
+
+
+def test_the_limits_that_errors_name_are_accepted(device):
+    result = mps.solve(ladder(device, 1), [3, 3], restart=4096, block_size=32, degree=1024)
+    assert_allclose(result.x, 1, rtol=1e-7)
 
 
 def test_only_a_square_ensemble_has_a_solver(device):
