@@ -15,6 +15,8 @@ from ._arrays import Array
 from ._context import context_for
 from ._io import Path
 from ._matrix import CrsMatrix, crs_of
+from ._operator import Operator
+from ._stack import affine
 from ._state import arrays_of, crs_from
 
 _VERSION_KEY, _VERSION = "mpsparse_format", 1
@@ -22,8 +24,22 @@ _VERSION_KEY, _VERSION = "mpsparse_format", 1
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, SyntaxError, TokenError, OSError)
 
 
-def save(path: Path, matrix: CrsMatrix) -> None:
-    """Writes a matrix of any form to `path`, exactly. An old file stays until the new is whole."""
+def _shown_by(view: Operator) -> CrsMatrix:
+    """As `view.copy()`, but an affine matrix stays one."""
+    plain = view._plain()
+    if not plain.terms:
+        return view.copy()
+    terms = Operator(plain.get_terms(), view._op).copy()
+    return affine(terms, view._conjugated(plain.get_coefficients()))
+
+
+def save(path: Path, matrix: Operator) -> None:
+    """Writes a matrix of any form to `path`, exactly. An old file stays until the new is whole.
+
+    A view such as `A.T` is written as the matrix that it shows.
+    """
+    if type(matrix) is Operator:
+        matrix = _shown_by(matrix)
     arrays = arrays_of(crs_of(matrix)) | {_VERSION_KEY: np.array(_VERSION)}
     target = os.path.realpath(os.fsdecode(path))
     if os.path.exists(target) and not os.path.isfile(target):

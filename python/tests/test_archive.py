@@ -11,7 +11,7 @@ from scipy import sparse
 from scipy.sparse.linalg import gmres
 
 import mpsparse as mps
-from ensembles import ladder
+from ensembles import OPS, dense_of, ladder
 
 K = np.array([[4.0, 1, 0], [1, 5, 2], [0, 2, 6]])
 JUMBLED = [1, 0, 0, 1], [0, 3, 4]
@@ -50,6 +50,17 @@ def test_a_round_trip_keeps_everything(device, tmp_path, name, way):
         matrix.set_values(INPUTS[name])
         again.set_values(INPUTS[name])
         assert_array_equal(again.get_values(), matrix.get_values())
+
+
+@pytest.mark.parametrize("view", OPS)
+@pytest.mark.parametrize("name", ["general", "empty", "triangle", "float storage", "skew affine"])
+def test_a_view_is_saved_as_the_matrix_that_it_shows(device, tmp_path, name, view):
+    skew = mps.affine([K[:2] * 1j, K[1:]], [[1, 2j], [3, 4]], device)
+    matrix = MATRICES[name](device) if name in MATRICES else skew
+    mps.save(tmp_path / "a", OPS[view][0](matrix))
+    again = mps.load(tmp_path / "a", device)
+    assert (again.form, again.storage) == (matrix.form, matrix.storage)
+    assert_array_equal(dense_of(again), OPS[view][1](dense_of(matrix)), strict=True)
 
 
 def test_a_pickled_view_still_follows_its_matrix(device):
