@@ -189,3 +189,14 @@ mps_memory_usage mps_memory_get_usage(mps_context *context, mps_space space) {
     }
     return usage;
 }
+
+mps_status mps_room_reserve(mps_context *context, const char *label, mps_space space, int64_t bytes,
+                            mps_room *room) {
+    if (room->data && room->bytes >= bytes)
+        return MPS_SUCCESS;
+    mps_memory_free(context, room->data);
+    *room = (mps_room){0};
+    MPS_TRY(mps_memory_allocate(context, label, space, bytes, 1, &room->data));
+    room->bytes = bytes;
+    return MPS_SUCCESS;
+}

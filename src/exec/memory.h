@@ -32,6 +32,12 @@ typedef struct mps_ledger {
     mps_allocation *buckets[MPS_LEDGER_BUCKETS];
 } mps_ledger;
 
+/* Memory that is used again while it is large enough. */
+typedef struct mps_room {
+    void *data;
+    int64_t bytes;
+} mps_room;
+
 MPS_BEGIN_C
 
 /* Drops the user's reference to the context. */
@@ -51,6 +57,10 @@ mps_status mps_memory_clone(mps_context *context, const char *label, mps_space s
 /* Moves a host block to where the context computes, and updates the pointer. NULL stays NULL. After
  * a failure the block is still the caller's, on the host. */
 mps_status mps_memory_move(mps_context *context, const char *label, size_t bytes, void **block);
+
+/* Makes the room at least so large. What it held is lost if it has to grow. */
+mps_status mps_room_reserve(mps_context *context, const char *label, mps_space space, int64_t bytes,
+                            mps_room *room);
 
 MPS_END_C
 

@@ -58,7 +58,21 @@ static void other_pivots_and_discarded_factors_are_always_checked(void) {
     }
 }
 
+static void a_zero_right_hand_side_proves_nothing(void) {
+    const double one_needs_a_swap[] = {4, 1, 1, 4, 1e-17, 1, 1, 1};
+    ensemble model = dense_ensemble(MPS_FLOAT64, 2, 2, one_needs_a_swap);
+    mps_solver *solver = lu_solver(&model, (mps_solver_options){0});
+    CHECK(correct(solver, (double[2][2]){{5, 0}, {5, 0}}) == MPS_SUCCESS);
+    double b[2][2] = {{5, 1}, {5, 2}};
+    CHECK(correct(solver, b) == MPS_SUCCESS);
+    for (int k = 0; k < 4; k++)
+        CHECK(fabs(b[k / 2][k % 2] - 1) < 1e-12);
+    mps_solver_destroy(solver);
+    free_ensemble(&model);
+}
+
 const test_case test_cases[] = {
+    TEST_CASE(a_zero_right_hand_side_proves_nothing),
     TEST_CASE(only_proven_factors_go_unchecked),
     TEST_CASE(other_pivots_and_discarded_factors_are_always_checked),
     TEST_END,

@@ -15,17 +15,6 @@ enum {
     MOST_LOOKS = 1000
 };
 
-mps_status mps_lu_room_reserve(mps_context *context, const char *label, mps_space space,
-                               int64_t bytes, mps_lu_room *room) {
-    if (room->data && room->bytes >= bytes)
-        return MPS_SUCCESS;
-    mps_memory_free(context, room->data);
-    *room = (mps_lu_room){0};
-    MPS_TRY(mps_memory_allocate(context, label, space, bytes, 1, &room->data));
-    room->bytes = bytes;
-    return MPS_SUCCESS;
-}
-
 /* A GPU refuses what it cannot hold, but the host promises more than it has. */
 double mps_lu_available_bytes(const mps_solver *solver) {
     if (solver->options.factor_bytes > 0)
@@ -65,8 +54,8 @@ mps_status mps_lu_house_cohort(mps_lu *lu, mps_lu_cohort *cohort, int64_t member
         (double)(bytes - cohort->kept.bytes) > mps_lu_spare_bytes(lu))
         return MPS_SUCCESS;
     /* Factors that find no room are made again in each solve. */
-    if (mps_lu_room_reserve(solver->context, "LU factors", MPS_SPACE_DEFAULT, bytes,
-                            &cohort->kept) == MPS_SUCCESS)
+    if (mps_room_reserve(solver->context, "LU factors", MPS_SPACE_DEFAULT, bytes, &cohort->kept) ==
+        MPS_SUCCESS)
         factors->data = cohort->kept.data;
     return MPS_SUCCESS;
 }

@@ -69,8 +69,8 @@ static mps_status form_cohort(mps_lu *lu, const mps_task *task, int c, int64_t h
     mps_context *context = lu->solver->context;
     mps_lu_cohort *cohort = &lu->cohorts[c];
     const int64_t bytes = homeless * (int64_t)sizeof(int32_t);
-    MPS_TRY(mps_lu_room_reserve(context, "LU cohort", MPS_SPACE_HOST, bytes, &cohort->list));
-    MPS_TRY(mps_lu_room_reserve(context, "LU cohort", context->space, bytes, &cohort->device_list));
+    MPS_TRY(mps_room_reserve(context, "LU cohort", MPS_SPACE_HOST, bytes, &cohort->list));
+    MPS_TRY(mps_room_reserve(context, "LU cohort", context->space, bytes, &cohort->device_list));
     cohort->members = cohort->list.data;
     for (int64_t member = task->first, count = 0; count < homeless; member++)
         if (lu->homes[member] == LU_HOMELESS && mps_lu_has_status(task, member, LU_PARKED))
@@ -183,8 +183,7 @@ static mps_status give_up(const mps_task *task) {
 
 static mps_status solve(const mps_task *task, void *state) {
     mps_lu *lu = state;
-    int64_t running = 0;
-    MPS_TRY(mps_task_poll(task, &running));
+    MPS_TRY(mps_task_poll(task, &lu->tried));
     /* Only cohort 0 serves values other than its own, or parts of the ensemble. */
     const bool is_passing = task->is_stale || mps_task_members(task) < lu->solver->members;
     if (is_passing)

@@ -22,18 +22,12 @@ enum {
     LU_PARKED = MPS_MEMBER_BREAKDOWN
 };
 
-/* Memory that is used again while it is large enough. */
-typedef struct mps_lu_room {
-    void *data;
-    int64_t bytes;
-} mps_lu_room;
-
 typedef struct mps_lu_cohort {
     mps_lu_plan *plan;
     mps_lu_factors factors; /* of no members while the cohort is empty; no data unless kept */
     int64_t factored;       /* the leading members whose kept factors are made */
     int32_t *members;       /* in order, on the host; NULL in cohort 0 */
-    mps_lu_room kept, list, device_list;
+    mps_room kept, list, device_list;
 } mps_lu_cohort;
 
 typedef struct mps_lu {
@@ -45,6 +39,7 @@ typedef struct mps_lu {
     mps_pivoted *loners; /* one a member, made on first use */
     mps_crew crew;
     bool keeps_loners;
+    int64_t tried;  /* systems in the last solve; one with a zero b says nothing of its factors */
     bool is_proven; /* cohort 0 has solved these values unaided, for mps_solver_correct */
     mps_log_determinant *determinants; /* one a member, while a solve is to record them */
 } mps_lu;
@@ -77,9 +72,6 @@ void mps_lu_free_loners(mps_lu *lu);
 /* The bytes that factors may take: in all, and beside those that are kept. */
 double mps_lu_available_bytes(const mps_solver *solver);
 double mps_lu_spare_bytes(const mps_lu *lu);
-
-mps_status mps_lu_room_reserve(mps_context *context, const char *label, mps_space space,
-                               int64_t bytes, mps_lu_room *room);
 
 /* Sends the statuses in `seen` to where the context computes. */
 mps_status mps_lu_send_statuses(const mps_task *task);

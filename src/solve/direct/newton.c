@@ -34,6 +34,7 @@ static bool needed_no_help(const mps_lu *lu, const mps_solve_report *report) {
     for (int64_t system = 0; system < report->columns * report->members; system++)
         refinements |= report->iterations[system];
     return refinements == 0 && lu->moved == 0 && report->columns > 0 &&
+           lu->tried == report->columns * report->members &&
            lu->cohorts[0].factored == lu->solver->members;
 }
 
