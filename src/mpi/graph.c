@@ -3,6 +3,7 @@
 #ifdef OPEN_MPI
 #include <mpi-ext.h>
 #endif
+#include <string.h>
 
 static bool is_cuda_aware(void) {
     int is_aware = 0;
@@ -72,6 +73,11 @@ static mps_status build(mps_mpi_graph *graph, MPI_Comm comm, const mps_pattern *
     return mps_halo_plan(graph, firsts);
 }
 
+/* Each rank works out the same scalars by itself, so all must round alike to stop together. */
+static bool fuses(const mps_context *context) {
+    return mps_has_gpu(context) || strcmp(mps_context_get_info(context).isa, "baseline") != 0;
+}
+
 mps_status mps_mpi_graph_create(mps_context *context, MPI_Comm comm, const mps_pattern *pattern,
                                 mps_mpi_transport transport, mps_mpi_graph **graph) {
     if (graph)
@@ -87,7 +93,9 @@ mps_status mps_mpi_graph_create(mps_context *context, MPI_Comm comm, const mps_p
         status = MPS_FAIL(context, MPS_ERROR_ARGUMENT, "graph is NULL");
     if (status == MPS_SUCCESS)
         status = MPS_ALLOCATE(context, "ranks", MPS_SPACE_HOST, 2 * (int64_t)link.size, &firsts);
-    const mps_terms terms = {{{"the kind of device", context && mps_has_gpu(context)}}};
+    const mps_terms terms = {
+        {{"the kind of device", context && mps_has_gpu(context)},
+         {"fused multiply-adds; set MPS_ISA=baseline on all of them", context && fuses(context)}}};
     status = mps_agree(context, comm, status, &terms);
     if (status == MPS_SUCCESS)
         status = build(made, comm, pattern, firsts);

@@ -55,7 +55,8 @@ typedef struct mps_coarse {
     mps_inverse inverse;
 } mps_coarse;
 
-/* Both are collective, outside an open link. Destroy even after a failure. */
+/* Both use blocking collectives, so on an open link they must come before anything that can fail.
+ * Destroy even after a failure. */
 mps_status mps_coarse_create(const mps_mpi_crs *fine, int aggregates, mps_coarse *coarse);
 mps_status mps_coarse_refresh(mps_coarse *coarse);
 void mps_coarse_destroy(mps_coarse *coarse);

@@ -1,6 +1,7 @@
 /* A failure on one rank is the same failure on all. A deadlock shows as the test's timeout. */
 #include "mpi/ranks.h"
 #include <stdio.h>
+#include <string.h>
 
 static bool is_culprit(void) {
     return rank == ranks / 2;
@@ -11,6 +12,25 @@ static void check_common(mps_status status, mps_status expected, const char *wor
     snprintf(message.text, sizeof message.text, "%s", mps_context_error(context));
     CHECK(is_same_on_all_ranks(&message, sizeof message));
     FAILS(status, expected, words);
+}
+
+static void ranks_that_would_round_differently_are_refused(void) {
+    const mps_context_options options = {.isa = is_culprit() ? "baseline" : NULL};
+    mps_context *own = NULL;
+    mps_context_create(&options, &own, NULL);
+    int can_differ = own && ranks > 1 &&
+                     (is_culprit() || strcmp(mps_context_get_info(own).isa, "baseline") != 0);
+    MPI_Allreduce(MPI_IN_PLACE, &can_differ, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+    if (can_differ) {
+        const int32_t offsets[] = {0, 1}, column = rank;
+        const mps_pattern pattern = {1, 1, 1, offsets, .column_indices = &column};
+        mps_mpi_graph *graph = NULL;
+        CHECK(mps_mpi_graph_create(own, MPI_COMM_WORLD, &pattern, 0, &graph) == MPS_ERROR_ARGUMENT);
+        CHECK(strstr(mps_context_error(own), "MPS_ISA"));
+    } else {
+        skip_case("it needs several ranks, with AVX2");
+    }
+    mps_context_destroy(own);
 }
 
 static void a_bad_pattern_fails_everywhere(void) {
@@ -188,7 +208,9 @@ static void any_failed_allocation_fails_everywhere_and_leaves_all_usable(void) {
 }
 
 const test_case test_cases[] = {
+    TEST_CASE(ranks_that_would_round_differently_are_refused),
     TEST_CASE(a_bad_pattern_fails_everywhere),
     TEST_CASE(bad_operands_fail_everywhere_and_change_nothing),
     TEST_CASE(a_failure_in_mid_iteration_ends_the_solve_everywhere),
-    TEST_CASE(any_failed_allocation_fails_everywhere_and_leaves_all_usable), TEST_END};
+    TEST_CASE(any_failed_allocation_fails_everywhere_and_leaves_all_usable),
+    TEST_END};

@@ -1,5 +1,6 @@
 /* The host's side of the wide schedule: scratch, polls, and products on the running lanes. */
 #include "solve/krylov/wide.h"
+#include "exec/backend.h"
 
 MPS_KERNEL_FAMILY(mps_wide_kernels)
 
@@ -37,6 +38,11 @@ mps_status mps_wide_open(const mps_task *task, const mps_round *round, mps_part 
         mps_round_up(round->rows * round->lanes * size, 2 * MPS_TILE_BYTES) + MPS_TILE_BYTES;
     MPS_TRY(mps_workspace_take(wide->context, MPS_SPACE_DEFAULT, count_vectors(round, precond),
                                (size_t)wide->vector_bytes, (void **)&wide->vectors));
+    /* A preconditioner sees stopped lanes too, and a solver inside it remembers what it saw. */
+    if (wide->job.is_general && solver->all_reduce)
+        MPS_TRY(wide->context->backend->zero(
+            wide->context, wide->vectors,
+            (size_t)(count_vectors(round, precond) * wide->vector_bytes)));
     return mps_workspace_take(wide->context, MPS_SPACE_DEFAULT,
                               (MPS_KRYLOV_SCALARS + mps_round_table(round)) * round->lanes,
                               (size_t)size, &wide->job.scalars);
