@@ -68,6 +68,15 @@ typedef struct mps_distribution {
     int64_t most_rows;        /* that any process holds */
 } mps_distribution;
 
+/* Whether a system ended with NaN for its x. An old preconditioner may be the cause. */
+static inline bool mps_any_broke_down(const mps_solve_report *report) {
+    for (int64_t k = 0; report->failed && k < report->columns * report->members; k++)
+        if (report->status[k] > MPS_MEMBER_ITERATION_LIMIT &&
+            report->status[k] < MPS_MEMBER_SKIPPED)
+            return true;
+    return false;
+}
+
 /* The max_iterations that a solver on so many rows takes by default. */
 MPS_API int64_t mps_default_iterations(int64_t rows);
 

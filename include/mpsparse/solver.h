@@ -52,7 +52,7 @@ typedef enum mps_member_status {
     /* rtol cannot be met in this precision: r is within a few roundings of |A||x| + |b|, and
      * |r| <= sqrt(rtol) |b|. */
     MPS_MEMBER_ROUNDING_LIMIT,
-    MPS_MEMBER_ITERATION_LIMIT, /* or the solve was cancelled */
+    MPS_MEMBER_ITERATION_LIMIT, /* or a cancellation, or rounding, ended it short of these */
     MPS_MEMBER_BREAKDOWN,       /* the method or the preconditioner does not suit the member */
     MPS_MEMBER_SINGULAR,        /* to working precision */
     MPS_MEMBER_NOT_FINITE,      /* an infinity or NaN was given, or arose */
@@ -122,8 +122,8 @@ typedef struct mps_solver_options {
 MPS_API mps_status mps_solver_create(mps_crs *matrix, const mps_solver_options *options,
                                      mps_solver **solver);
 
-/* A square operator that is known only by its products. With no entries to look at, members are
- * judged on |r| and |b| alone. */
+/* A square operator that is known only by its products. To judge a member, its products with two
+ * random vectors stand in for each row's largest entry. */
 typedef struct mps_operator {
     mps_dtype dtype;
     int64_t rows, members;
@@ -144,7 +144,8 @@ typedef struct mps_solve_options {
     bool has_guess;        /* x holds a first guess */
     const uint8_t *active; /* on the host, one for each member of x: 0 skips it */
     /* Keeps the preconditioner or factors of older values. The answer is still that of the current
-     * ones. Without this, a solver on borrowed values refreshes in every solve. */
+     * ones. Without this, a solver on borrowed values refreshes in every solve. Chebyshev's is
+     * never kept, nor one under which a member broke down. */
     bool keep_preconditioner;
     /* If set, on the host: x has `row_count` rows, which get these rows of the solutions. It then
      * holds no guess. LU makes whole solutions for only a group of members at a time. */

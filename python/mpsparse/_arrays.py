@@ -166,7 +166,8 @@ def as_count(name: str, value: int, least: int = 0, most: int = abi.MPS_MAX_COUN
     """`value` as a size that C takes. ctypes would silently cut a wider one."""
     count = as_integer(name, value)
     if not least <= count <= most:
-        raise ValueError(f"{name} is {count}; expected {least} to {most}")
+        bound = f"at least {least}" if count < least else f"at most {most}"
+        raise ValueError(f"{name} is {count}; expected {bound}")
     return count
 
 

@@ -1,6 +1,5 @@
 """One C context for each device, shared by the whole process, and the objects that it owns."""
 
-import operator
 import os
 import re
 import sys
@@ -10,6 +9,7 @@ from ctypes import c_void_p, get_errno
 from typing import Any, NoReturn
 
 from . import _abi as abi
+from ._arrays import as_integer
 from ._library import lib
 
 # Every other failure is a ValueError.
@@ -140,7 +140,7 @@ def get_num_threads() -> int:
 
 def set_num_threads(threads: int) -> None:
     """Sets the number of host threads, for all matrices. Zero restores OpenMP's default."""
-    threads = operator.index(threads)
+    threads = as_integer("threads", threads)
     if abs(threads) > abi.MPS_MAX_COUNT:
         raise ValueError(f"threads is {threads}, which is out of range")
     context_for("cpu")

@@ -25,8 +25,6 @@ SCHEDULES = {
     "resident": abi.MPS_SCHEDULE_RESIDENT,
 }
 _NAMED_PRECONDITIONERS = {name: k for name, k in PRECONDITIONERS.items() if name != "callback"}
-# C's limits. Its own message offers 0 for the default, which is None here.
-_MOST_RESTART, _MOST_BLOCK_SIZE, _MOST_DEGREE = 4096, 32, 1024
 
 
 class Tuning(TypedDict, total=False):
@@ -78,9 +76,9 @@ def solver_options(
         rtol=_as_tolerance("rtol", rtol),
         atol=_as_tolerance("atol", atol),
         max_iterations=_as_positive("maxiter", maxiter),
-        restart=_as_positive("restart", tuning.get("restart"), _MOST_RESTART),
-        block_size=_as_positive("block_size", tuning.get("block_size"), _MOST_BLOCK_SIZE),
-        degree=_as_positive("degree", tuning.get("degree"), _MOST_DEGREE),
+        restart=_as_positive("restart", tuning.get("restart")),
+        block_size=_as_positive("block_size", tuning.get("block_size")),
+        degree=_as_positive("degree", tuning.get("degree")),
         workspace_bytes=_as_positive("workspace_bytes", tuning.get("workspace_bytes"), 2**63 - 1),
         factor_bytes=_as_positive("factor_bytes", tuning.get("factor_bytes"), 2**63 - 1),
         discard_factors=bool(tuning.get("discard_factors")),

@@ -50,7 +50,7 @@ class Routines:
     ) -> None:
         self._context, self._function, self._allowed = context, function, allowed
         self._kinds: dict[type, Kind] = {}
-        self._known: dict[Hashable, _Routine] = {}
+        self._known: dict[object, _Routine] = {}
 
     def learn(
         self, variant: Hashable, operand: Any, out: Any, result: Any, arguments: tuple[Any, ...]

@@ -157,7 +157,7 @@ def test_any_thread_count_gives_the_product(threads):
         (np.ones(2, np.longdouble), TypeError, "at most double"),
         (["a", "b"], TypeError, "expected numbers"),
         ([2**70, 1], TypeError, "object"),
-        (None, TypeError, "object"),
+        (None, TypeError, "x is a NoneType"),
     ],
 )
 def test_a_bad_operand_is_named(device, x, error, cause):

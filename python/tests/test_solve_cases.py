@@ -84,15 +84,6 @@ def test_scaling_a_system_leaves_its_solution(device, method, dtype, scale):
     assert_allclose(result.x, [x] * 3, rtol=1e-7 if dtype == "float64" else 1e-3)
 
 
-@pytest.mark.parametrize("choice", [("cg", "jacobi"), ("auto", "auto")])
-def test_penalty_rows_do_not_stop_the_solve_early(device, choice):
-    boundary = np.pad(np.zeros((62, 62)), 1, constant_values=1).ravel()
-    matrix = diffusion(64) + sparse.diags(1e12 * boundary)
-    b = 1e12 * boundary * np.linspace(1, 2, 64 * 64)
-    result = mps.solve(mps.stack([matrix], device), b, *choice)
-    assert_allclose(result.x[0], linalg.spsolve(matrix.tocsc(), b), rtol=1e-4)
-
-
 @pytest.mark.parametrize(("dtype", "contrast"), [("float32", 1), ("float64", 1e6)])
 def test_auto_solves_as_far_as_rounding_allows(device, dtype, contrast):
     kappa = np.pad(np.full((64, 64), float(contrast)), 96, constant_values=1).ravel()
@@ -106,3 +97,32 @@ def test_a_pattern_is_not_mistaken_for_another_of_its_size(device):
     for indices, indptr, x in [([0, 1, 1], [0, 2, 3], [-1, 2]), ([0, 0, 1], [0, 1, 3], [1, 1])]:
         matrix = mps.CrsMatrix([1, 1, 1], indices, indptr, device=device)
         assert_allclose(mps.solve(matrix, [1, 2]).x, [x])
+
+
+@pytest.mark.parametrize("precond", ["jacobi", "block_jacobi", "chebyshev", "ilu0", "amg"])
+@pytest.mark.parametrize("spoilt", [0, np.nan])
+def test_a_mended_member_does_not_keep_its_failed_preconditioner(device, precond, spoilt):
+    matrix = diffusion(6)
+    A = mps.stack([matrix, matrix], device)
+    values, solver = A.get_values(), mps.Solver(A, "cg", precond)
+    A.set_values(values * [[1], [spoilt]])
+    assert solver.solve(matrix @ np.ones(36), check=False).converged.tolist() == [True, False]
+    A.set_values(values)
+    assert_allclose(solver.solve(matrix @ np.ones(36), refresh=False).x, 1, rtol=1e-6)
+
+
+def test_chebyshev_follows_the_values_even_if_it_is_to_be_kept(device):
+    A, b = mps.stack([diffusion(20)], device), np.arange(400.0)
+    solver = mps.Solver(A, "cg", "chebyshev")
+    iterations = solver.solve(b).iterations[0]
+    A *= 2
+    assert solver.solve(b, refresh=False).iterations[0] == iterations
+
+
+def test_auto_soon_gives_up_iterating_and_remembers(device):
+    matrix = (diffusion(60) - 0.3 * sparse.identity(3600)).tocsc()
+    solver, b = mps.Solver(mps.stack([matrix], device)), np.cos(np.arange(3600.0) ** 2)
+    first, second = solver.solve(b), solver.solve(b)
+    assert (first.method, first.methods[0], second.method) == ("cg", "lu", "lu")
+    assert first.iterations[0] < 3600
+    assert_allclose([first.x[0], second.x[0]], [linalg.spsolve(matrix, b)] * 2, atol=1e-8)

@@ -92,4 +92,23 @@ KERNEL_INLINE pack entry_load(const mps_values *values, int64_t entry, int64_t m
     return sum;
 }
 
+/* A pack's values, where they are stored in full in one tile and entry e is at first[e * stride].
+ * `first` is NULL if they need entry_load. */
+typedef struct plain_values {
+    const scalar *first;
+    int64_t stride;
+} plain_values;
+
+KERNEL_INLINE plain_values plain_values_of(const mps_values *values, int64_t member, int count) {
+    plain_values plain = {NULL, 0};
+    if (values->slot_of || values->terms || values->is_narrow)
+        return plain;
+    const mps_lane found = mps_values_lane(values, member);
+    if (count <= found.count) {
+        plain.first = (const scalar *)values->data + found.offset;
+        plain.stride = found.stride;
+    }
+    return plain;
+}
+
 #endif

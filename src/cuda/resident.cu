@@ -3,25 +3,30 @@
 #include "exec/backend.h"
 
 enum {
-    /* A block of register teams. With this many, each thread can have all 255 registers. */
+    /* With at most this many threads in a block, each can have all 255 registers. */
     REGISTER_THREADS = 256,
     MEMORY_THREADS = sizeof(scalar) > 8 ? 512 : 1024,
-    /* The register shapes: rows a thread, and entries a row. */
+    /* Teams of one warp in a block. Neighbouring members share sectors of the matrix, but a block
+     * holds its registers until the slowest has finished. */
+    WARP_TEAMS = 2,
+    /* The register shapes: rows a thread, and entries a row. Fewer warps make cheaper sums. */
     DEEP_ROWS = sizeof(scalar) > 8 ? 2 : 4,
     DEEP_WIDTH = 9,
+    BROAD_ROWS = DEEP_ROWS / 2,
     BROAD_WIDTH = MPS_PADDED_WIDTH,
-    BROAD_BLOCKS = sizeof(scalar) > 8 ? 1 : 2,
+    /* Blocks on a multiprocessor where one row a thread will do. More would spill registers. */
+    TINY_BLOCKS = sizeof(scalar) > 8 ? 4 : 6,
     /* A memory team's work is its entries, and a few times its rows. Fewer threads make cheaper
      * sums. */
     WORK_PER_ROW = 4,
     WORK_PER_THREAD = 24,
-    /* Teams too few to fill the GPU still beat the wide schedule's launches up to this much work.
-     */
-    SMALL_WORK = 1 << 17,
-    /* Larger members need so many for each multiprocessor that the last to finish matter little,
-     * and past the last limit their copies would take too much memory. */
+    /* Teams too few to fill the GPU still beat the wide schedule's launches up to this much work,
+     * or twice as much for a method with a basis, which makes more of them. */
+    SMALL_WORK = 150000,
+    /* Larger members need so many for each multiprocessor that the last to finish matter little.
+     * Past the last limit, a team's own reads of memory are too slow. */
     LANES_PER_MULTIPROCESSOR = 1,
-    MOST_WORK = 1 << 20
+    MOST_WORK = 500000
 };
 
 static mps_status launch(mps_context *context, const void *kernel, const resident_job *job,
@@ -46,15 +51,14 @@ template <typename team, int threads, int blocks> static const void *kernel_for(
     return NULL;
 }
 
-/* Neighbouring members share sectors of the matrix, so they share a block too. */
-template <int depth, int width, int most_threads, int blocks>
+template <int depth, int width, int most_warps, int blocks>
 static mps_status run_in_registers(mps_context *context, resident_job *job) {
+    typedef register_team<depth, width, most_warps> team;
+    constexpr int MOST_THREADS = (most_warps == 1 ? WARP_TEAMS : most_warps) * MPS_WARP;
     const int threads = mps_round_up(mps_ceil_div(job->round.rows, depth), MPS_WARP);
-    const int teams = most_threads / threads;
-    job->team_scalars = team_partial_scalars(threads) + depth * threads;
-    return launch(context,
-                  kernel_for<register_team<depth, width>, most_threads, blocks>(job->round.method),
-                  job, dim3(threads, teams));
+    job->team_scalars = TEAM_HEAD<team> + depth * threads;
+    return launch(context, kernel_for<team, MOST_THREADS, blocks>(job->round.method), job,
+                  dim3(threads, threads == MPS_WARP ? WARP_TEAMS : 1));
 }
 
 static int64_t work_of(const mps_round *round, int64_t entries) {
@@ -69,8 +73,8 @@ static int memory_threads(const mps_round *round, int64_t entries) {
 static placement place_member(const mps_context *context, const mps_round *round, int64_t entries) {
     const int64_t table = mps_round_table(round);
     const int64_t vectors = MPS_KRYLOV_SLOTS + mps_round_basis(round, false);
-    int64_t left = context->gpu.shared_bytes / (int64_t)sizeof(scalar) -
-                   team_partial_scalars(memory_threads(round, entries));
+    int64_t left =
+        context->gpu.shared_bytes / (int64_t)sizeof(scalar) - TEAM_HEAD<memory_team<true>>;
     placement room;
     room.table = table <= left / 2 ? table : 0;
     left -= room.table;
@@ -88,7 +92,7 @@ static mps_status run_in_memory(mps_context *context, resident_job *job) {
     const int threads = memory_threads(round, job->entries);
     const placement room = job->room = place_member(context, round, job->entries);
     job->team_scalars =
-        team_partial_scalars(threads) + room.table + room.vectors * round->rows + room.values;
+        TEAM_HEAD<memory_team<true>> + room.table + room.vectors * round->rows + room.values;
     MPS_TRY(
         MPS_TAKE(context, MPS_SPACE_DEVICE, round->lanes * room.spilled_scalars, &job->spilled));
     const void *kernel = room.vectors == MPS_KRYLOV_SLOTS && !mps_round_basis(round, false)
@@ -106,14 +110,17 @@ static mps_status run(const mps_task *task, const mps_round *round, const mps_en
         MPS_TRY(mps_jagged_create(context, csr, transposes, solver->dtype,
                                   &solver->jagged[transposes]));
     const mps_jagged *layout = solver->jagged[transposes];
-    resident_job job = {*round, *a, *layout, (int)csr->entries, 0, {}, NULL};
+    resident_job job = {*round, *a, *layout, (int)csr->entries, (real)1 / mps_max(round->rows, 1),
+                        0,      {}, NULL};
     if (!layout->padded || mps_round_basis(round, false))
         return run_in_memory(context, &job);
-    if (layout->longest <= DEEP_WIDTH && round->rows > MPS_WARP &&
-        round->rows <= DEEP_ROWS * REGISTER_THREADS)
-        return run_in_registers<DEEP_ROWS, DEEP_WIDTH, REGISTER_THREADS, 1>(context, &job);
-    if (round->rows <= REGISTER_THREADS)
-        return run_in_registers<1, BROAD_WIDTH, REGISTER_THREADS, BROAD_BLOCKS>(context, &job);
+    constexpr int WARPS = REGISTER_THREADS / MPS_WARP;
+    if (round->rows <= MPS_WARP)
+        return run_in_registers<1, BROAD_WIDTH, 1, TINY_BLOCKS>(context, &job);
+    if (layout->longest <= DEEP_WIDTH && round->rows <= DEEP_ROWS * REGISTER_THREADS)
+        return run_in_registers<DEEP_ROWS, DEEP_WIDTH, WARPS, 1>(context, &job);
+    if (round->rows <= BROAD_ROWS * REGISTER_THREADS)
+        return run_in_registers<BROAD_ROWS, BROAD_WIDTH, WARPS, 1>(context, &job);
     return run_in_memory(context, &job);
 }
 
@@ -123,7 +130,8 @@ static int64_t lane_scalars(const mps_context *context, const mps_round *round, 
 
 static bool pays(const mps_context *context, const mps_round *round, int64_t entries) {
     const bool fills = round->lanes >= LANES_PER_MULTIPROCESSOR * context->gpu.multiprocessors;
-    return work_of(round, entries) <= (fills ? MOST_WORK : SMALL_WORK);
+    const int64_t small = mps_round_basis(round, false) ? 2 * SMALL_WORK : SMALL_WORK;
+    return work_of(round, entries) <= (fills ? MOST_WORK : small);
 }
 
 MPS_KERNEL_TABLE(mps_resident_kernels) = {lane_scalars, pays, run};

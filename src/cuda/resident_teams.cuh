@@ -2,6 +2,7 @@
  * short, and otherwise in memory. Thread t has the rows at places t, t + threads, ... of the jagged
  * layout. A team can
  *
+ *     open(job, lane)             find room for the vectors
  *     load(job, lane)             take the member's matrix
  *     each_row<flags>(visit)      call visit(place, i, v) on its i-th row's elements of the slots
  *     multiply(from, to)          a sum over the team must come before the next product
@@ -29,7 +30,8 @@ struct resident_job {
     mps_entries a;
     mps_jagged layout;
     int entries;
-    int team_scalars; /* of shared memory: the partial sums, then the rest */
+    real row_share;   /* 1 / rows */
+    int team_scalars; /* of shared memory: the tally, the partial sums, then the rest */
     placement room;
     scalar *spilled;
 };
@@ -54,28 +56,34 @@ KERNEL_INLINE pack load_packed(unsigned addresses, int which) {
 /* Each thread keeps `depth` rows of up to `width` entries, and their elements of every vector. Only
  * the vector being multiplied passes through shared memory. Rows and entries that do not exist are
  * zeros. */
-template <int depth, int width> struct register_team {
-    /* Entries that a warp skips together where all its rows are shorter. */
-    static constexpr int STRIDE = width > 16 ? MPS_PADDED_STRIDE : width;
+template <int depth, int width, int most_warps> struct register_team {
+    /* Entries of each row that are skipped together, where all rows are shorter. Loads overlap
+     * only between two such tests. */
+    static constexpr int STRIDE = width < 16 ? width : 8 * depth;
+    /* Sums for each row: few rows need several, to hide their latency. */
+    static constexpr int CHAINS = depth > 2 ? 1 : 2;
     static constexpr bool HOLDS_BASIS = false;
     lanes k;
-    team_partials<false> partials;
+    team_partials<most_warps> partials;
     pack *shared;
     pack v[depth][MPS_KRYLOV_SLOTS];
     pack values[depth][width];
     unsigned addresses[depth][(width + 1) / 2];
-    int reach; /* the longest row of the warp */
+    int longest;
+
+    TEAM_INLINE void open(const resident_job *job, int64_t) { longest = job->layout.longest; }
+
+    TEAM_INLINE bool reaches(int j) const { return j < STRIDE || j / STRIDE * STRIDE < longest; }
 
     TEAM_INLINE void load(const resident_job *job, int64_t lane) {
-        const plain_values plain = plain_values_of(&job->a, lane, 1);
+        const plain_values plain = plain_entries_of(&job->a, lane, 1);
         const unsigned base = (unsigned)__cvta_generic_to_shared(shared);
-        reach = job->layout.lengths[mps_min(threadIdx.x / MPS_WARP * MPS_WARP, job->layout.rows)];
         unsigned items[depth][width];
 #pragma unroll
         for (int at = 0; at < depth * width; at++) {
             const int i = at / width, j = at % width;
-            items[i][j] =
-                __ldg(job->layout.padded + (i * blockDim.x + threadIdx.x) + j * MPS_PADDED_ROWS);
+            const uint32_t *item = job->layout.padded + (i * blockDim.x + threadIdx.x);
+            items[i][j] = reaches(j) ? __ldg(item + j * MPS_PADDED_ROWS) : 0;
             const unsigned address = base + (items[i][j] & 0xffff) * sizeof(pack);
             addresses[i][j / 2] = j % 2 ? addresses[i][j / 2] | address << 16 : address;
         }
@@ -88,8 +96,10 @@ template <int depth, int width> struct register_team {
         };
         const scalar *before = plain.first - plain.stride;
         if (plain.first)
-            fill(
-                [&](unsigned number) { return before[(uint64_t)number * (unsigned)plain.stride]; });
+            fill([&](unsigned number) {
+                __builtin_assume(__isGlobal(before));
+                return before[(uint64_t)number * (unsigned)plain.stride];
+            });
         else
             fill([&](unsigned number) { return any_form_entry(&job->a, number - 1, lane); });
     }
@@ -106,31 +116,34 @@ template <int depth, int width> struct register_team {
             shared[i * blockDim.x + threadIdx.x] = v[i][slot];
     }
 
-    template <typename visitor> TEAM_INLINE void each_entry(int i, visitor visit) const {
+    /* Calls visit(i, j, a, x) on the entries of rows [begin, end). */
+    template <typename visitor>
+    TEAM_INLINE void each_entry(int begin, int end, visitor visit) const {
 #pragma unroll
         for (int first = 0; first < width; first += STRIDE)
-            if (first == 0 || first < reach)
+            if (reaches(first))
 #pragma unroll
-                for (int j = first; j < first + STRIDE; j++)
-                    visit(j, values[i][j], load_packed(addresses[i][j / 2], j % 2));
+                for (int at = begin * STRIDE; at < end * STRIDE; at++) {
+                    const int i = at / STRIDE, j = first + at % STRIDE;
+                    visit(i, j, values[i][j], load_packed(addresses[i][j / 2], j % 2));
+                }
     }
 
     TEAM_INLINE void multiply(int from, int to) {
         show(from);
-        team_barrier<false>();
+        wait_for_team();
+        pack sums[depth][CHAINS] = {};
+        each_entry(0, depth, [&](int i, int j, pack a, pack x) {
+            sums[i][j % CHAINS] = pack_madd(a, x, sums[i][j % CHAINS]);
+        });
 #pragma unroll
-        for (int i = 0; i < depth; i++) {
-            pack sums[2] = {}; /* a lone row needs two, to hide their latency */
-            each_entry(i, [&](int j, pack a, pack x) {
-                sums[depth == 1 && j % 2] = pack_madd(a, x, sums[depth == 1 && j % 2]);
-            });
-            v[i][to] = depth == 1 ? pack_add(sums[0], sums[1]) : sums[0];
-        }
+        for (int i = 0; i < depth; i++)
+            v[i][to] = CHAINS > 1 ? pack_add(sums[i][0], sums[i][CHAINS - 1]) : sums[i][0];
     }
 
     TEAM_INLINE row_sums walk(int, int i) const {
         row_sums sums = {};
-        each_entry(i, [&](int, pack a, pack x) { row_sums_add(&sums, a, x); });
+        each_entry(i, i + 1, [&](int, int, pack a, pack x) { row_sums_add(&sums, a, x); });
         return sums;
     }
 };
@@ -140,7 +153,7 @@ template <int depth, int width> struct register_team {
 template <bool is_on_chip> struct memory_team {
     static constexpr bool HOLDS_BASIS = !is_on_chip;
     lanes k;
-    team_partials<true> partials;
+    team_partials<MPS_WARP> partials;
     pack *shared, *spilled, *values;
     const resident_job *job;
     int bound[2] = {P, V}; /* the vectors in those slots */
@@ -155,7 +168,7 @@ template <bool is_on_chip> struct memory_team {
                                          : spilled + (int64_t)(index - job->room.vectors) * rows;
     }
 
-    TEAM_INLINE void load(const resident_job *whole, int64_t lane) {
+    TEAM_INLINE void open(const resident_job *whole, int64_t lane) {
         job = whole;
         const placement *room = &job->room;
         spilled = job->spilled + lane * room->spilled_scalars;
@@ -166,7 +179,10 @@ template <bool is_on_chip> struct memory_team {
                               : spilled + room->spilled_scalars - job->entries;
         shared += room->table;
         spilled += room->spilled_table;
-        const plain_values plain = plain_values_of(&job->a, lane, 1);
+    }
+
+    TEAM_INLINE void load(const resident_job *, int64_t lane) {
+        const plain_values plain = plain_entries_of(&job->a, lane, 1);
         if (plain.first)
 #pragma unroll 4
             for (unsigned item = threadIdx.x; item < job->entries; item += blockDim.x)

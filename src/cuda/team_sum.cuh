@@ -1,5 +1,5 @@
-/* A team is the whole warps along a block's x that solve one member. It has a barrier of its own,
- * so the teams along y finish independently. */
+/* A team is the threads along a block's x, which solve one member. It is either one warp, beside
+ * others along y that finish independently, or a whole block of several. */
 #ifndef MPS_CUDA_TEAM_SUM_CUH
 #define MPS_CUDA_TEAM_SUM_CUH
 
@@ -7,16 +7,14 @@
 #include "exec/pack.h"
 
 enum {
-    TEAM_MOST_TERMS = 6
+    TEAM_MOST_TERMS = 7
 };
 
-/* A barrier chosen at run time reserves them all, which leaves room for only four blocks on a
- * multiprocessor. A team that is alone in its block need not pay that. */
-template <bool is_alone> KERNEL_INLINE void team_barrier(void) {
-    if (is_alone)
-        __syncthreads();
+KERNEL_INLINE void wait_for_team(void) {
+    if (blockDim.x == MPS_WARP)
+        __syncwarp();
     else
-        asm volatile("bar.sync %0, %1;" ::"r"(threadIdx.y), "r"(blockDim.x) : "memory");
+        __syncthreads();
 }
 
 /* Sums over each 4 neighbouring lanes, and over the warp. Every lane gets the same bits. */
@@ -58,56 +56,55 @@ template <real sum(real)> KERNEL_INLINE pack sum_parts(pack a) {
     return pack_of(sum(scalar_re(a)), SCALAR_IS_COMPLEX ? sum(scalar_im(a)) : 0);
 }
 
-/* Room for the warps' sums, twice over: a warp may start the next sum while others read this one.
- */
-MPS_INLINE int team_partial_scalars(int threads) {
-    return 2 * TEAM_MOST_TERMS * (threads / MPS_WARP);
-}
+/* The warps' sums lie [half][term][warp]: a warp may start the next sum, in the other half, while
+ * others read this one. Warps that do not exist leave zeros. */
+template <int most_warps> struct team_partials {
+    static constexpr int HALF = TEAM_MOST_TERMS * most_warps, SCALARS = 2 * HALF;
+    pack *own, *first; /* this warp's sum of term 0, and the first that this thread reads */
+    int flip;          /* from there to the other half */
 
-template <bool is_alone> struct team_partials {
-    pack *sums; /* [warp][half][term] */
-    int half;   /* where the last sum's terms began */
+    __device__ __forceinline__ void open(pack *room) {
+        for (int at = threadIdx.x; at < SCALARS && blockDim.x > MPS_WARP; at += blockDim.x)
+            room[at] = pack_zero();
+        own = room + threadIdx.x / MPS_WARP;
+        first = room + threadIdx.x % 4;
+        flip = HALF;
+        wait_for_team();
+    }
 };
 
-template <bool is_alone> KERNEL_INLINE void wait_for_team(const team_partials<is_alone> *) {
-    team_barrier<is_alone>();
-}
-
 /* Gives every thread the same bits, and orders the team's memory accesses like a barrier. */
-template <int terms, bool is_alone>
-KERNEL_INLINE void team_sum(team_partials<is_alone> *partials, pack *totals) {
+template <int terms, int most_warps>
+KERNEL_INLINE void team_sum(team_partials<most_warps> *partials, pack *totals) {
     static_assert(terms <= TEAM_MOST_TERMS);
-#pragma unroll
-    for (int term = 0; term < terms; term++)
-        totals[term] = sum_parts<warp_sum>(totals[term]);
-    if (blockDim.x == MPS_WARP) {
-        __syncwarp();
-        return;
-    }
-    partials->half ^= TEAM_MOST_TERMS;
-    pack *const sums = partials->sums + partials->half;
-    if (threadIdx.x % MPS_WARP == 0)
-#pragma unroll
-        for (int term = 0; term < terms; term++)
-            sums[threadIdx.x / MPS_WARP * 2 * TEAM_MOST_TERMS + term] = totals[term];
-    team_barrier<is_alone>();
-    const unsigned warps = blockDim.x / MPS_WARP, first = threadIdx.x % 4;
-#pragma unroll
-    for (int term = 0; term < terms; term++) {
-        const pack *mine = sums + first * 2 * TEAM_MOST_TERMS + term;
-        totals[term] = pack_add(first < warps ? mine[0] : pack_zero(),
-                                first + 4 < warps ? mine[8 * TEAM_MOST_TERMS] : pack_zero());
-    }
-    if (is_alone) /* other teams have at most 8 warps */
-#pragma unroll 1
-        for (unsigned warp = first + 8; warp < warps; warp += 4)
-#pragma unroll
-            for (int term = 0; term < terms; term++)
-                totals[term] = pack_add(totals[term], sums[warp * 2 * TEAM_MOST_TERMS + term]);
     __syncwarp();
 #pragma unroll
     for (int term = 0; term < terms; term++)
-        totals[term] = sum_parts<quad_sum>(totals[term]);
+        totals[term] = sum_parts<warp_sum>(totals[term]);
+    if constexpr (most_warps > 1) {
+        if (blockDim.x == MPS_WARP)
+            return;
+        if (threadIdx.x % MPS_WARP == 0)
+#pragma unroll
+            for (int term = 0; term < terms; term++)
+                partials->own[term * most_warps] = totals[term];
+        __syncthreads();
+#pragma unroll 1
+        for (unsigned warp = 0; warp == 0 || (most_warps > 8 && warp * MPS_WARP < blockDim.x);
+             warp += 8)
+#pragma unroll
+            for (int term = 0; term < terms; term++) {
+                const pack *sums = partials->first + term * most_warps + warp;
+                const pack pair = pack_add(sums[0], sums[4]);
+                totals[term] = warp == 0 ? pair : pack_add(totals[term], pair);
+            }
+#pragma unroll
+        for (int term = 0; term < terms; term++)
+            totals[term] = sum_parts<quad_sum>(totals[term]);
+        partials->own += partials->flip;
+        partials->first += partials->flip;
+        partials->flip = -partials->flip;
+    }
 }
 
 #endif

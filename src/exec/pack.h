@@ -32,6 +32,11 @@ KERNEL_INLINE pack pack_madd(pack a, pack b, pack c) {
     return pack_madd_conj(a, false, b, c);
 }
 
+/* c - a b */
+KERNEL_INLINE pack pack_minus_product(pack c, pack a, pack b) {
+    return pack_madd(pack_neg(a), b, c);
+}
+
 KERNEL_INLINE pack pack_conj_if(pack a, bool conjugate) {
     return conjugate ? pack_conj(a) : a;
 }

@@ -12,7 +12,7 @@ struct mps_mpi_solver {
     /* The rest is for a preconditioner that the core does not apply by itself. */
     mps_schwarz schwarz;
     mps_precond precond;
-    bool is_refreshed;
+    bool is_refreshed, has_broken_down;
     uint64_t version; /* of the values in the coarse matrix */
 };
 
@@ -220,10 +220,10 @@ static mps_status open_solve(mps_mpi_solver *solver, const mps_vector *b, const 
     const mps_status status = check_operands(matrix, b, x, how);
     const mps_vector seen = status == MPS_SUCCESS ? *x : (mps_vector){0};
     const int64_t members = seen.view.extent[MPS_MEMBERS];
-    const mps_terms terms = {{{"op", how.op},
-                              {"has_guess", how.has_guess},
+    const mps_terms terms = {{{"the transposition", how.op},
+                              {"having a first guess", how.has_guess},
                               {"active", hash_of_mask(how.active, members)},
-                              {"keep_preconditioner", how.keep_preconditioner},
+                              {"keeping the preconditioner", how.keep_preconditioner},
                               {"the columns of x", seen.view.extent[MPS_COLUMNS]},
                               {"the members of x", members}}};
     const int64_t rows = mps_max(
@@ -241,7 +241,7 @@ mps_status mps_mpi_solver_solve(mps_mpi_solver *solver, const mps_vector *b, con
         return MPS_ERROR_ARGUMENT;
     const mps_solve_options how = options ? *options : (mps_solve_options){0};
     MPS_TRY(open_solve(solver, b, x, how));
-    solver->schwarz.keeps = how.keep_preconditioner;
+    solver->schwarz.keeps = how.keep_preconditioner && !solver->has_broken_down;
     solver->monitored_at = MPI_Wtime();
     mps_solve_report result = {0};
     mps_status status = solver->schwarz.coarse.fine ? refresh_coarse(solver) : MPS_SUCCESS;
@@ -249,6 +249,7 @@ mps_status mps_mpi_solver_solve(mps_mpi_solver *solver, const mps_vector *b, con
         status = mps_solver_solve(solver->krylov, b, x, &how, &result);
     /* A solve that ends with a report ends alike on all ranks. */
     MPS_TRY(mps_link_close(solver->link, result.status ? MPS_SUCCESS : status));
+    solver->has_broken_down = mps_any_broke_down(&result);
     if (solver->schwarz.block.solver)
         result.precond = solver->precond;
     if (report)

@@ -4,6 +4,7 @@ mps_add_sources(
   distribution.c
   krylov/jagged.c
   krylov/krylov.c
+  krylov/places.c
   krylov/sliced.c
   krylov/watch.c
   krylov/wide.c

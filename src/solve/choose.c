@@ -98,6 +98,9 @@ mps_status mps_solver_choose(mps_solver *solver) {
     mps_choice choice = {solver->options.method, solver->options.precond};
     if (solver->all_reduce)
         return mps_solver_install(solver, choose_in_common(solver, choice));
+    if (solver->needs_lu)
+        return mps_solver_install(solver, (mps_choice){MPS_METHOD_LU, MPS_PRECOND_NONE});
+    solver->patience = 0;
     /* A user's map need be neither Hermitian nor, as a preconditioner, the same every time. */
     if (choice.method == MPS_METHOD_AUTO &&
         (solver->product.apply || choice.precond == MPS_PRECOND_CALLBACK))
@@ -121,12 +124,27 @@ mps_status mps_solver_choose(mps_solver *solver) {
 }
 
 bool mps_solver_next_resort(const mps_solver *solver, mps_choice tried, mps_choice *next) {
-    if (tried.method == MPS_METHOD_GMRES) {
-        *next = (mps_choice){MPS_METHOD_LU, MPS_PRECOND_NONE};
-        return mps_lu_can_be_last_resort(solver);
-    }
     if (tried.method == MPS_METHOD_LU)
         return false;
+    if (tried.method == MPS_METHOD_GMRES || solver->patience) {
+        *next = (mps_choice){MPS_METHOD_LU, MPS_PRECOND_NONE};
+        return solver->patience || mps_lu_can_be_last_resort(solver);
+    }
     *next = (mps_choice){MPS_METHOD_GMRES, solver->options.precond};
     return true;
+}
+
+void mps_solver_learn(mps_solver *solver, const mps_solve_report *report) {
+    const int64_t systems = report->columns * report->members;
+    int64_t by_lu = 0;
+    for (int64_t system = 0; system < systems; system++)
+        by_lu += report->methods[system] == MPS_METHOD_LU &&
+                 mps_member_is_solved(report->status[system]);
+    solver->is_chosen = false; /* new values may suit another choice */
+    if (2 * by_lu > systems && report->method != MPS_METHOD_LU &&
+        solver->options.precond == MPS_PRECOND_AUTO &&
+        solver->options.schedule == MPS_SCHEDULE_AUTO) {
+        solver->needs_lu = true;
+        solver->is_refreshed = false;
+    }
 }

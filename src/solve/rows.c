@@ -1,8 +1,10 @@
 /* Solves that return only chosen rows. LU then goes through the members in groups, so that whole
  * solutions exist for only one group at a time. */
-#include "solve/direct/lu.h"
+#include "solve/kernels/judge.h"
 #include "solve/records.h"
 #include <string.h>
+
+MPS_KERNEL_FAMILY(mps_judge_kernels)
 
 enum {
     /* A group is a multiple of every tile's width. It has b, x, a residual and the unknowns. */
@@ -45,13 +47,9 @@ static int64_t group_members(const mps_solver *solver, const mps_vector *b, cons
 static mps_status open_report(mps_solver *solver, mps_solve_report *report) {
     const int64_t systems = report->columns * report->members;
     const int64_t bytes = systems * (int64_t)(sizeof(double) + 4 * sizeof(int32_t));
-    if (bytes > solver->joined_bytes || !solver->joined) {
-        mps_memory_free(solver->context, solver->joined);
-        MPS_TRY(mps_memory_allocate(solver->context, "solver report", MPS_SPACE_HOST, bytes, 1,
-                                    &solver->joined));
-        solver->joined_bytes = bytes;
-    }
-    report->residual = solver->joined;
+    MPS_TRY(
+        mps_room_reserve(solver->context, "solver report", MPS_SPACE_HOST, bytes, &solver->joined));
+    report->residual = solver->joined.data;
     report->status = (const int32_t *)(report->residual + systems);
     report->iterations = report->status + systems;
     report->methods = report->iterations + systems;
@@ -94,9 +92,9 @@ static mps_status solve_group(mps_solver *solver, const mps_vector *b, const mps
     how.active = how.active ? how.active + first : NULL;
     MPS_TRY(mps_solve_members(solver, &own_b, &whole, first, &how, is_stale, &part));
     join_report(&part, first, report);
-    const mps_lu_pick pick = {mps_operand_of(&whole), mps_operand_of(&own_x), how.rows,
-                              report->columns, solver->records->tally};
-    return mps_lu_member_kernels_for(context, solver->dtype)
+    const mps_pick_job pick = {mps_operand_of(&whole), mps_operand_of(&own_x), how.rows,
+                               report->columns, solver->records->tally};
+    return mps_judge_kernels_for(context, solver->dtype)
         ->pick_rows(context, (mps_lanes){how.row_count, count, 0}, &pick);
 }
 

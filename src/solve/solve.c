@@ -186,12 +186,14 @@ static mps_status solve_packed(mps_solver *solver, const mps_vector *b, const mp
     MPS_TRY(attempt(solver, b, x, first, how, is_stale, report));
     if (!is_stale && !solver->is_cancelled && solver->precond.plugin->review)
         MPS_TRY(review(solver, b, x, first, *how, report));
+    solver->has_broken_down |= mps_any_broke_down(report);
     report->repivoted = method == MPS_METHOD_LU ? count_repivoted(records, systems) : 0;
     report->schedule = solver->schedule;
     if (!report->failed || solver->is_cancelled || solver->options.method != MPS_METHOD_AUTO)
         return MPS_SUCCESS;
-    solver->is_chosen = false; /* new values may suit another choice */
-    return mps_solver_retry(solver, how->op, b, x, report);
+    MPS_TRY(mps_solver_retry(solver, how->op, b, x, report));
+    mps_solver_learn(solver, report);
+    return MPS_SUCCESS;
 }
 
 mps_status mps_solve_members(mps_solver *solver, const mps_vector *b, const mps_vector *x,

@@ -14,8 +14,11 @@ enum {
 };
 
 mps_status mps_check_option(mps_context *context, const char *name, int64_t count, int64_t most) {
-    if (count < 0 || count > most)
-        return MPS_FAIL(context, count < 0 ? MPS_ERROR_ARGUMENT : MPS_ERROR_LIMIT,
+    if (count > most)
+        return MPS_FAIL(context, MPS_ERROR_LIMIT, "%s is %" PRId64 "; the limit is %" PRId64, name,
+                        count, most);
+    if (count < 0)
+        return MPS_FAIL(context, MPS_ERROR_ARGUMENT,
                         "%s is %" PRId64 "; it must be from 1 to %" PRId64 ", or 0 for the default",
                         name, count, most);
     return MPS_SUCCESS;
@@ -76,7 +79,7 @@ static mps_status complete_options(mps_solver *solver) {
     MPS_TRY(mps_check_option(context, "workspace_bytes", options->workspace_bytes, INT64_MAX));
     MPS_TRY(mps_check_option(context, "factor_bytes", options->factor_bytes, INT64_MAX));
     if (options->rtol == 0 && options->atol == 0)
-        options->rtol = mps_is_double(solver->dtype) ? 1e-8 : 1e-4;
+        options->rtol = mps_default_rtol(mps_is_double(solver->dtype));
     if (!options->max_iterations)
         options->max_iterations = mps_default_iterations(solver->rows);
     options->max_iterations = mps_min(options->max_iterations, MOST_ITERATIONS);
@@ -179,7 +182,7 @@ void mps_solver_destroy(mps_solver *solver) {
         mps_jagged_destroy(context, solver->jagged[transposes]);
         mps_memory_free(context, solver->sliced[transposes]);
     }
-    mps_memory_free(context, solver->joined);
+    mps_memory_free(context, solver->joined.data);
     mps_memory_free(context, solver->faults);
     mps_view_destroy(&solver->near_null_space);
     mps_crs_destroy(solver->matrix);
@@ -222,16 +225,22 @@ enum {
     MISSING
 };
 
+/* An old preconditioner is of no use to a member that broke it, and may have been mended since. */
+static bool is_worth_keeping(const mps_solver *solver) {
+    const mps_plugin *precond = solver->precond.plugin;
+    return !precond->reads_current_values && !(precond->refresh && solver->has_broken_down);
+}
+
 mps_status mps_solver_prepare(mps_solver *solver, bool keeps, bool *is_stale) {
     mps_context *context = solver->context;
     const mps_storage *storage = solver->matrix ? solver->matrix->storage : NULL;
     const bool has_moved = storage && (storage->is_borrowed || storage->version != solver->version);
     int32_t age = solver->is_refreshed ? (has_moved ? OLD : CURRENT) : MISSING;
     MPS_TRY(mps_solver_agree(solver, &age, MPS_SPACE_HOST, 1));
-    *is_stale = age == OLD && keeps;
+    *is_stale = age == OLD && keeps && is_worth_keeping(solver);
     if (age == CURRENT || *is_stale)
         return MPS_SUCCESS;
-    solver->is_refreshed = false;
+    solver->is_refreshed = solver->has_broken_down = false;
     if (!solver->is_chosen)
         MPS_TRY(MPS_IN_WORKSPACE(context, mps_solver_choose(solver)));
     solver->is_chosen = true;

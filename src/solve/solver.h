@@ -37,6 +37,7 @@ typedef struct mps_plugin {
 
     /* A preconditioner. */
     mps_status (*apply)(mps_solver *solver, void *state, const mps_application *application);
+    bool reads_current_values; /* as it is applied, so an old refresh would not match them */
     /* Hears how each solve on refreshed values went. Returns true to ask for a further refresh, as
      * the analysis has gone stale; a solve with failures is then run again. */
     bool (*review)(void *state, const mps_solve_report *report);
@@ -76,15 +77,17 @@ struct mps_solver {
     mps_choice choice; /* what is installed */
     mps_part method, precond;
     bool is_chosen, is_refreshed;
-    uint64_t version; /* of the values at the last refresh */
+    bool has_broken_down; /* some member has, since the last refresh */
+    bool needs_lu;        /* most members have gone on to it under "auto" */
+    int64_t patience;     /* if set, the iterations after which "auto" turns to LU */
+    uint64_t version;     /* of the values at the last refresh */
     /* One a member, where the context computes: 0, or the mps_member_status of a failed refresh.
      * Zeroed before each. */
     int32_t *faults;
 
     mps_rows transposed; /* made on first use */
     struct mps_records *records;
-    void *joined; /* the arrays of a report that was made group by group */
-    int64_t joined_bytes;
+    mps_room joined;              /* the arrays of a report that was made group by group */
     mps_solver_schedule schedule; /* that the latest solve used */
     bool is_cancelled;
     int64_t systems_before, systems_after; /* the group in hand, if the solve goes by groups */
@@ -114,6 +117,9 @@ mps_status mps_solver_choose(mps_solver *solver);
 /* What "auto" tries on the members that `tried` failed; false if nothing is left. They are gathered
  * into an ensemble with a solver of its own. One that is refused for its size is passed over. */
 bool mps_solver_next_resort(const mps_solver *solver, mps_choice tried, mps_choice *next);
+
+/* Tells "auto" how a solve in which members failed at first has ended. */
+void mps_solver_learn(mps_solver *solver, const mps_solve_report *report);
 
 /* Chooses, analyses and refreshes as far as need be. With `keeps`, an old refresh will do. */
 mps_status mps_solver_prepare(mps_solver *solver, bool keeps, bool *is_stale);

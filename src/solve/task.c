@@ -1,6 +1,7 @@
 /* Parts of a task, its operator, the judgement of its answers, and its monitor. */
 #include "solve/kernels/judge.h"
 #include "solve/records.h"
+#include <mpsparse/blas.h>
 #include <omp.h>
 
 MPS_KERNEL_FAMILY(mps_judge_kernels)
@@ -85,14 +86,40 @@ mps_status mps_solver_multiply(mps_solver *solver, mps_op op, int64_t first, con
     return mps_crs_apply(&part, op, mps_real(1), x, mps_real(0), y, NULL);
 }
 
+static mps_status take_like_x(const mps_task *task, mps_vector *v) {
+    const mps_solver *solver = task->solver;
+    return mps_vector_take(solver->context, solver->dtype, solver->rows, mps_task_columns(task),
+                           mps_task_members(task), v);
+}
+
 static mps_status measure_rows(const mps_task *task, mps_join join, const mps_vector *x,
                                mps_operand *measures) {
-    mps_solver *solver = task->solver;
     mps_vector y;
-    MPS_TRY(mps_vector_take(solver->context, solver->dtype, solver->rows, mps_task_columns(task),
-                            mps_task_members(task), &y));
-    *measures = mps_lane_operand(solver, &y);
-    return mps_solver_measure_rows(solver, task->op, join, task->first, x, &y);
+    MPS_TRY(take_like_x(task, &y));
+    *measures = mps_lane_operand(task->solver, &y);
+    return mps_solver_measure_rows(task->solver, task->op, join, task->first, x, &y);
+}
+
+/* An operator shows the scale of its rows in its products with random vectors. One may cancel in a
+ * row by chance, but two seldom do. All systems get the same ones, whatever their place. */
+static mps_status probe_rows(const mps_task *task, mps_operand scales[2]) {
+    mps_solver *solver = task->solver;
+    mps_context *context = solver->context;
+    mps_vector random, spread, product;
+    MPS_TRY(mps_vector_take(context, solver->dtype, solver->rows, 1, 1, &random));
+    MPS_TRY(take_like_x(task, &spread));
+    mps_view repeated = spread.view;
+    repeated.data = random.view.data;
+    repeated.stride[MPS_ROWS] = 1;
+    repeated.stride[MPS_COLUMNS] = repeated.stride[MPS_MEMBERS] = 0;
+    for (int k = 0; k < 2; k++) {
+        MPS_TRY(mps_vector_fill_random(context, (uint64_t)k, &random));
+        MPS_TRY(mps_view_copy(context, &spread.view, &repeated));
+        MPS_TRY(take_like_x(task, &product));
+        MPS_TRY(mps_solver_multiply(solver, task->op, task->first, &spread, &product));
+        scales[k] = mps_lane_operand(solver, &product);
+    }
+    return MPS_SUCCESS;
 }
 
 static mps_status judge(const mps_task *task, int32_t otherwise, const mps_vector *residual) {
@@ -108,15 +135,17 @@ static mps_status judge(const mps_task *task, int32_t otherwise, const mps_vecto
         MPS_TRY(mps_task_entries(task, &job.a));
     } else {
         if (!residual) {
-            MPS_TRY(mps_vector_take(context, solver->dtype, solver->rows, mps_task_columns(task),
-                                    mps_task_members(task), &product));
+            MPS_TRY(take_like_x(task, &product));
             residual = &product;
         }
         MPS_TRY(mps_solver_multiply(solver, task->op, task->first, &task->x, residual));
     }
     if (solver->all_reduce) {
         MPS_TRY(measure_rows(task, MPS_JOIN_SUM, &task->x, &job.sizes));
-        MPS_TRY(measure_rows(task, MPS_JOIN_MAX, NULL, &job.largest));
+        MPS_TRY(measure_rows(task, MPS_JOIN_MAX, NULL, &job.scales[0]));
+        job.scales[1] = job.scales[0];
+    } else if (solver->product.apply) {
+        MPS_TRY(probe_rows(task, job.scales));
     }
     if (residual)
         job.r = mps_lane_operand(solver, residual);

@@ -14,6 +14,10 @@ enum {
     MPS_UNJUDGED = 16
 };
 
+MPS_INLINE double mps_default_rtol(bool is_double) {
+    return is_double ? 1e-8 : 1e-4;
+}
+
 /* What is known of each system, at [column * pitch + member], where the context computes. */
 typedef struct mps_tally {
     int64_t pitch;

@@ -164,9 +164,10 @@ static void the_schedules_take_the_same_iterations(void) {
     static const struct {
         int rows, reach;
         bool has_arrow;
-    } shapes[] = {{10, 2, false},   {33, 4, false},  {54, 13, false},  {256, 15, false},
-                  {257, 5, false},  {512, 4, false}, {1024, 4, false}, {1025, 4, false},
-                  {130, 60, false}, {300, 1, true},  {1600, 14, true}, {7400, 1, false}};
+    } shapes[] = {{10, 2, false},   {33, 4, false},   {54, 13, false},  {256, 15, false},
+                  {257, 5, false},  {512, 4, false},  {1024, 4, false}, {1025, 4, false},
+                  {130, 60, false}, {300, 1, true},   {1600, 14, true}, {32, 15, false},
+                  {64, 7, false},   {512, 15, false}, {513, 8, false},  {7400, 1, false}};
     random_stream stream = {8};
     for (int trial = 0; trial < 4 * COUNT_OF(shapes); trial++) {
         const int shape = trial / 4;

@@ -171,8 +171,7 @@ mps_status mps_draft_finish(mps_draft *draft, int64_t copies_in, int64_t copies_
     program->loads[0] = (mps_lu_load){copies_in, copies_in};
     program->loads[program->level_count - 1] = (mps_lu_load){copies_out, copies_out};
     for (int32_t level = 0; level < program->level_count; level++) {
-        program->total.tasks += program->loads[level].tasks;
-        program->total.products += program->loads[level].products;
+        program->products += program->loads[level].products;
     }
     return MPS_SUCCESS;
 }

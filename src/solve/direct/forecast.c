@@ -16,6 +16,10 @@ enum {
     /* With so many members, a GPU's Krylov methods run on the chip, so many times faster. */
     RESIDENT_MEMBERS = 1024,
     RESIDENT_GAIN = 2,
+    /* One that has cost so many factorisations gives way to LU, which has its analysis to pay for
+     * too. Short solves cost little, and are left to finish. */
+    PATIENT_FACTORISATIONS = 30,
+    LEAST_PATIENCE = 300,
     /* A large pattern is worth ordering only if it is as thin as a network's. */
     SMALL_ENTRIES = 200000,
     THIN_ENTRIES_PER_ROW = 4
@@ -43,13 +47,16 @@ mps_status mps_lu_install_if_cheaper(mps_solver *solver, bool lacks_diagonal, bo
         return MPS_SUCCESS;
     MPS_TRY(mps_solver_install(solver, (mps_choice){MPS_METHOD_LU, MPS_PRECOND_NONE}));
     const mps_lu_forecast lu = mps_pivoting_forecast(((mps_lu *)solver->method.state)->pivoting);
-    /* Without a diagonal to scale by, a Krylov method may well take a step for each row. */
-    double krylov = (double)(entries + KRYLOV_WORK_PER_ROW * solver->rows) *
-                    (double)mps_max(KRYLOV_PRODUCTS, lacks_diagonal ? solver->rows : 0);
+    if (!fits(solver, lu) || lu.is_singular)
+        return MPS_SUCCESS;
+    double product = (double)(entries + KRYLOV_WORK_PER_ROW * solver->rows);
     if (mps_on_gpu(solver->context) && solver->members >= RESIDENT_MEMBERS)
-        krylov /= RESIDENT_GAIN;
-    *is_installed = fits(solver, lu) && !lu.is_singular &&
-                    WORK_PER_ENTRY * lu.entries + lu.products / PRODUCTS_PER_WORK <= krylov;
+        product /= RESIDENT_GAIN;
+    const double work = WORK_PER_ENTRY * lu.entries + lu.products / PRODUCTS_PER_WORK;
+    /* Without a diagonal to scale by, a Krylov method may well take a step for each row. */
+    *is_installed =
+        work <= product * (double)mps_max(KRYLOV_PRODUCTS, lacks_diagonal ? solver->rows : 0);
+    solver->patience = (int64_t)fmax(LEAST_PATIENCE, PATIENT_FACTORISATIONS * work / product);
     return MPS_SUCCESS;
 }
 

@@ -4,7 +4,8 @@
 
 #include "solve/solver.h"
 
-/* Says whether LU promises less work than a Krylov method, and leaves it installed if so. */
+/* Says whether LU promises less work than a Krylov method, and leaves it installed if so. If it
+ * can serve at all, sets the solver's patience. */
 mps_status mps_lu_install_if_cheaper(mps_solver *solver, bool lacks_diagonal, bool *is_installed);
 
 /* Whether the fill fits in memory, and takes a bearable time. */

@@ -75,7 +75,7 @@ typedef struct mps_lu_program {
     mps_lu_patch *patches; /* NULL if there are none */
     mps_lu_run *runs;
     mps_lu_load *loads;
-    mps_lu_load total;
+    int64_t products; /* in all levels */
 } mps_lu_program;
 
 /* det = sign exp(log_modulus) */

@@ -102,7 +102,7 @@ KERNEL_INLINE bool read_units(const mps_judge_job *job, step_at at, pack *factor
 
 KERNEL_INLINE row_sums walk_row(const mps_judge_job *job, step_at at) {
     const mps_rows *rows = &job->a.rows;
-    const plain_values plain = plain_values_of(&job->a, at.member, at.count);
+    const plain_values plain = plain_entries_of(&job->a, at.member, at.count);
     const scalar *x = operand_at(&job->x, 0, at.column, at.member);
     const int64_t end = rows->offsets[at.row + 1];
     row_sums sums = {pack_zero(), pack_zero(), pack_zero()};
@@ -141,7 +141,8 @@ KERNEL_INLINE void judge_body(const mps_judge_job *job, step_at at, const pack *
     } else {
         sums.product = operand_read(&job->r, at);
         sums.size = job->sizes.data ? operand_read(&job->sizes, at) : pack_magnitude(sums.product);
-        sums.largest = job->sizes.data ? operand_read(&job->largest, at) : pack_zero();
+        sums.largest = larger_of(pack_magnitude(operand_read(&job->scales[0], at)),
+                                 pack_magnitude(operand_read(&job->scales[1], at)));
     }
     const pack r = verdict_terms(sums, loaded[0], factors[0], factors[1], terms);
     if (job->r.data)
@@ -187,6 +188,15 @@ KERNEL_INLINE void scatter_body(const mps_judge_job *job, step_at at,
 MPS_STEP_KERNEL(scatter_answers, mps_judge_job, step_no_begin, step_no_load, scatter_body,
                 step_no_end, .factors = 0, .loads = WALKING_LOADS)
 
+KERNEL_INLINE void pick_rows_body(const mps_pick_job *job, int64_t k, int64_t member, int count) {
+    for (; count > 0; member++, count--)
+        for (int64_t column = 0; column < job->columns; column++)
+            if (job->tally.status[column * job->tally.pitch + member] != MPS_MEMBER_SKIPPED)
+                *operand_at(&job->chosen, k, column, member) =
+                    *operand_at(&job->whole, job->rows[k], column, member);
+}
+MPS_LANES_KERNEL(pick_rows, mps_pick_job)
+
 /* Mirrored entries may differ by this many roundings of themselves and their row's diagonal. */
 #define MIRROR_ROUNDINGS (64 * REAL_EPSILON)
 
@@ -228,5 +238,5 @@ KERNEL_INLINE void survey_end(const mps_judge_job *job, step_at at, const pack *
 MPS_STEP_KERNEL(survey, mps_judge_job, step_no_begin, step_no_load, survey_body, survey_end,
                 .factors = 0, .loads = WALKING_LOADS, .sums = 0, .maxima = MPS_TRAITS)
 
-MPS_KERNEL_TABLE(mps_judge_kernels) = {open_solve, measure_x,       judge,
-                                       settle,     scatter_answers, survey};
+MPS_KERNEL_TABLE(mps_judge_kernels) = {open_solve,      measure_x, judge,    settle,
+                                       scatter_answers, survey,    pick_rows};

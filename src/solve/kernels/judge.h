@@ -2,6 +2,7 @@
 #ifndef MPS_SOLVE_KERNELS_JUDGE_H
 #define MPS_SOLVE_KERNELS_JUDGE_H
 
+#include "exec/lanes.h"
 #include "solve/systems.h"
 
 /* Unused fields are zeroed. */
@@ -9,8 +10,9 @@ typedef struct mps_judge_job {
     mps_operand b, x, r;
     mps_tally tally;
     mps_tolerance tolerance;
-    mps_entries a;              /* without rows, r already holds op(A) x */
-    mps_operand sizes, largest; /* for those, if known: |op(A)||x|, and each row's largest entry */
+    mps_entries a;         /* without rows, r already holds op(A) x, and these serve instead: */
+    mps_operand sizes;     /* |op(A)||x|, if it is known */
+    mps_operand scales[2]; /* the larger in magnitude stands for a row's largest entry */
     int32_t otherwise;
     bool has_guess;
     const uint8_t *active;  /* one a member */
@@ -19,6 +21,14 @@ typedef struct mps_judge_job {
 } mps_judge_job;
 
 typedef mps_status mps_judge_kernel(mps_context *, mps_step, const mps_judge_job *);
+
+/* Over the chosen rows. Skipped systems are left alone. */
+typedef struct mps_pick_job {
+    mps_operand whole, chosen;
+    const int64_t *rows;
+    int64_t columns;
+    mps_tally tally;
+} mps_pick_job;
 
 /* What "auto" asks of each member, as bits in tally.status. */
 enum {
@@ -36,6 +46,7 @@ typedef struct mps_judge_kernels {
     mps_judge_kernel *settle;  /* x = NaN for failures, else 0 where b is 0 */
     mps_judge_kernel *scatter; /* member targets[m] of x = member m of r, unless that is -1 */
     mps_judge_kernel *survey;  /* the traits */
+    mps_status (*pick_rows)(mps_context *, mps_lanes, const mps_pick_job *);
 } mps_judge_kernels;
 
 #endif

@@ -89,24 +89,10 @@ KERNEL_INLINE void entry_prefetch(const mps_values *values, int64_t entries, int
                       member);
 }
 
-/* A pack's values, where they are stored in full in one tile and entry e is at first[e * stride].
- * `first` is NULL if they need operator_entry. */
-typedef struct plain_values {
-    const scalar *first;
-    int64_t stride;
-} plain_values;
-
-KERNEL_INLINE plain_values plain_values_of(const mps_entries *a, int64_t lane, int count) {
-    const mps_values *values = &a->values;
-    plain_values plain = {NULL, 0};
-    if (a->is_shared || a->conjugates || values->slot_of || values->terms || values->is_narrow)
-        return plain;
-    const mps_lane found = mps_values_lane(values, lane);
-    if (count <= found.count) {
-        plain.first = (const scalar *)values->data + found.offset;
-        plain.stride = found.stride;
-    }
-    return plain;
+/* Those of op(A): `first` is NULL if they need operator_entry. */
+KERNEL_INLINE plain_values plain_entries_of(const mps_entries *a, int64_t lane, int count) {
+    const plain_values none = {NULL, 0};
+    return a->is_shared || a->conjugates ? none : plain_values_of(&a->values, lane, count);
 }
 
 #endif

@@ -1,5 +1,6 @@
 /* Builds the jagged layout of a square pattern, or of its transpose. */
 #include "solve/krylov/jagged.h"
+#include "solve/krylov/places.h"
 #include <string.h>
 
 /* The layout's arrays within one block. */
@@ -8,33 +9,15 @@ typedef struct arrays {
     uint32_t *padded;
 } arrays;
 
-static arrays cut_block(const mps_csr *csr, int32_t *block) {
-    arrays cut = {
-        .order = block, .lengths = block + csr->rows, .begins = block + 2 * csr->rows + 1};
+/* `padded` comes first, where a warp's items fill whole cache lines. */
+static arrays cut_block(const mps_csr *csr, int64_t padded_items, int32_t *block) {
+    arrays cut = {.padded = (uint32_t *)block, .order = block + padded_items};
+    cut.lengths = cut.order + csr->rows;
+    cut.begins = cut.lengths + csr->rows;
     cut.starts = cut.begins + csr->rows;
     cut.columns = cut.starts + MPS_JAGGED_WIDTH;
     cut.entries = cut.columns + csr->entries;
-    cut.padded = (uint32_t *)(cut.entries + csr->entries);
     return cut;
-}
-
-static int32_t length_of(const mps_csr *csr, int64_t row) {
-    return (int32_t)(csr->row_offsets[row + 1] - csr->row_offsets[row]);
-}
-
-/* A counting sort. It is stable, so a stencil's neighbours stay side by side. */
-mps_status mps_place_by_length(mps_context *context, const mps_csr *csr, int32_t **place_of) {
-    int32_t *next = NULL;
-    MPS_TRY(MPS_TAKE(context, MPS_SPACE_HOST, csr->rows, place_of));
-    MPS_TRY(MPS_TAKE(context, MPS_SPACE_HOST, csr->rows + 2, &next));
-    memset(next, 0, (size_t)(csr->rows + 2) * sizeof *next);
-    for (int64_t row = 0; row < csr->rows; row++)
-        next[csr->rows - length_of(csr, row) + 1]++;
-    for (int64_t missing = 0; missing < csr->rows; missing++)
-        next[missing + 1] += next[missing];
-    for (int64_t row = 0; row < csr->rows; row++)
-        (*place_of)[row] = next[csr->rows - length_of(csr, row)]++;
-    return MPS_SUCCESS;
 }
 
 static void find_starts(const arrays *to, mps_jagged *layout) {
@@ -55,23 +38,23 @@ static void find_starts(const arrays *to, mps_jagged *layout) {
 static bool fits_registers(const mps_csr *csr) {
     bool fits = csr->rows > 0 && csr->rows <= MPS_PADDED_ROWS;
     for (int64_t row = 0; fits && row < csr->rows; row++)
-        fits = length_of(csr, row) <= MPS_PADDED_WIDTH;
+        fits = mps_row_length(csr, row) <= MPS_PADDED_WIDTH;
     return fits;
 }
 
 static mps_status lay_out(mps_context *context, const mps_csr *csr, const int32_t *origin,
                           mps_dtype dtype, mps_jagged *layout) {
     const bool is_padded = fits_registers(csr);
-    const int64_t count = 3 * csr->rows + 1 + MPS_JAGGED_WIDTH + 2 * csr->entries +
-                          (is_padded ? MPS_PADDED_ROWS * MPS_PADDED_WIDTH : 0);
+    const int64_t padded_items = is_padded ? MPS_PADDED_ROWS * MPS_PADDED_WIDTH : 0;
+    const int64_t count = padded_items + 3 * csr->rows + MPS_JAGGED_WIDTH + 2 * csr->entries;
     int32_t *place_of = NULL, *block = NULL, *kept = NULL;
     MPS_TRY(mps_place_by_length(context, csr, &place_of));
     MPS_TRY(MPS_TAKE(context, MPS_SPACE_HOST, count, &block));
     memset(block, 0, (size_t)count * sizeof *block);
-    arrays to = cut_block(csr, block);
+    arrays to = cut_block(csr, padded_items, block);
     for (int32_t row = 0; row < csr->rows; row++) {
         to.order[place_of[row]] = row;
-        to.lengths[place_of[row]] = length_of(csr, row);
+        to.lengths[place_of[row]] = mps_row_length(csr, row);
     }
     *layout = (mps_jagged){.rows = (int32_t)csr->rows, .longest = csr->rows ? to.lengths[0] : 0};
     find_starts(&to, layout);
@@ -89,7 +72,8 @@ static mps_status lay_out(mps_context *context, const mps_csr *csr, const int32_
     if (is_padded)
         mps_spread_over_banks(to.padded, to.lengths, layout->rows, (int)mps_dtype_size(dtype));
     MPS_TRY(MPS_UPLOAD(context, "jagged layout", count, block, &kept));
-    to = cut_block(csr, kept);
+    to = cut_block(csr, padded_items, kept);
+    layout->block = kept;
     layout->order = to.order;
     layout->lengths = to.lengths;
     layout->begins = to.begins;
@@ -121,6 +105,6 @@ mps_status mps_jagged_create(mps_context *context, const mps_csr *csr, bool tran
 
 void mps_jagged_destroy(mps_context *context, mps_jagged *layout) {
     if (layout)
-        mps_memory_free(context, (void *)layout->order);
+        mps_memory_free(context, layout->block);
     mps_memory_free(context, layout);
 }

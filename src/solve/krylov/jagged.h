@@ -14,7 +14,8 @@ enum {
     /* The patterns that registers can hold. */
     MPS_PADDED_ROWS = 1024,
     MPS_PADDED_WIDTH = 32,
-    /* The rows of a warp are all read as far as its longest, rounded up to the stride. */
+    /* The items of a warp's rows are spread as far as its longest, rounded up to the stride. Past
+     * that, its threads all read one address, which costs less. */
     MPS_PADDED_WARP = 32,
     MPS_PADDED_STRIDE = 4,
     /* One pass over all the banks of shared memory. */
@@ -23,9 +24,10 @@ enum {
 
 /* The arrays are where the context computes, in one block. */
 typedef struct mps_jagged {
+    void *block;
     int32_t rows, long_rows, longest;
     const int32_t *order;   /* the row at each place */
-    const int32_t *lengths; /* by place, and then a 0 */
+    const int32_t *lengths; /* by place */
     const int32_t *begins;  /* item k of long row i is at begins[i] + k */
     const int32_t *starts;  /* and that of any other at starts[k] + i */
     const int32_t *columns; /* by item, as places */
@@ -40,9 +42,6 @@ MPS_BEGIN_C
 
 mps_status mps_jagged_create(mps_context *context, const mps_csr *csr, bool transposes,
                              mps_dtype dtype, mps_jagged **layout);
-
-/* Each row's place in the order of falling length, in the workspace. */
-mps_status mps_place_by_length(mps_context *context, const mps_csr *csr, int32_t **place_of);
 
 /* Reorders `padded` within each row. Its gaps are zeros at first. */
 void mps_spread_over_banks(uint32_t *padded, const int32_t *lengths, int rows, int scalar_bytes);

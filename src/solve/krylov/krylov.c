@@ -16,6 +16,8 @@ static int64_t lanes_of(const mps_task *task) {
 static mps_round round_of(const mps_task *task, const krylov *how) {
     const mps_solver *solver = task->solver;
     const mps_solver_options *options = &solver->options;
+    const int64_t most = solver->patience ? mps_min(solver->patience, options->max_iterations)
+                                          : options->max_iterations;
     const int64_t dimension = solver->all_reduce ? options->restart : mps_max(solver->rows, 1);
     mps_round round = {.method = how->method,
                        .rows = solver->rows,
@@ -26,7 +28,7 @@ static mps_round round_of(const mps_task *task, const krylov *how) {
                        .conjugates = task->op == MPS_OP_ADJOINT,
                        .tally = task->tally,
                        .tolerance = {options->rtol, options->atol},
-                       .max_iterations = (int32_t)options->max_iterations,
+                       .max_iterations = (int32_t)most,
                        .restart = (int32_t)mps_min(options->restart, dimension)};
     if (how->precond.plugin->diagonal) {
         const mps_view *all = &how->precond.plugin->diagonal(how->precond.state)->view;
@@ -119,7 +121,8 @@ static mps_status solve(const mps_task *task, void *state) {
     how.is_resident = solver->options.schedule == MPS_SCHEDULE_RESIDENT;
     if (how.is_resident && !can_reside)
         return MPS_FAIL(solver->context, MPS_ERROR_ARGUMENT,
-                        "the resident schedule needs a matrix, and Jacobi or no preconditioner");
+                        "the resident schedule needs a whole matrix in one process, and Jacobi or "
+                        "no preconditioner");
     /* Only the wide schedule comes up for air often enough for a monitor with no interval. */
     const mps_monitor monitor = solver->options.monitor;
     if (solver->options.schedule == MPS_SCHEDULE_AUTO && can_reside &&

@@ -1,6 +1,6 @@
 /* Builds the sliced layout of a square pattern. */
 #include "solve/krylov/sliced.h"
-#include "solve/krylov/jagged.h"
+#include "solve/krylov/places.h"
 
 enum {
     MOST_LANES = 16,

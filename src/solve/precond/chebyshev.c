@@ -74,4 +74,5 @@ const mps_plugin mps_chebyshev = {.name = "chebyshev",
                                   .analyse = mps_jacobi_analyse,
                                   .refresh = refresh,
                                   .destroy = mps_jacobi_destroy,
-                                  .apply = apply};
+                                  .apply = apply,
+                                  .reads_current_values = true};

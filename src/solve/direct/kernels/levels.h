@@ -124,7 +124,7 @@ KERNEL_INLINE void copy_entries(const mps_lu_job *job, const worker *me, const r
         int32_t target[COPIES_AT_ONCE];
         const int64_t ahead = mps_min(first + COPIES_AHEAD, mine.end - 1);
         if (is_plain)
-            pack_prefetch(matrix->plain, ahead * matrix->stride);
+            pack_prefetch(matrix->plain.first, ahead * matrix->plain.stride);
         pack_prefetch(me->factors.data, (int64_t)job->targets[ahead] * me->factors.width);
         KERNEL_UNROLL
         for (int k = 0; k < batch; k++) {
@@ -139,7 +139,7 @@ KERNEL_INLINE void copy_entries(const mps_lu_job *job, const worker *me, const r
 
 KERNEL_INLINE void load_matrix(const mps_lu_job *job, const worker *me) {
     const reader matrix = reader_open(&job->values, me->member, me->count);
-    if (matrix.plain)
+    if (matrix.plain.first)
         copy_entries(job, me, &matrix, true, COPIES_AT_ONCE);
     else
         copy_entries(job, me, &matrix, false, 1);

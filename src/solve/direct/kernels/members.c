@@ -16,7 +16,7 @@ KERNEL_INLINE void lu_triage_body(const mps_lu_triage *job, int64_t column, int6
         if (verdict != MPS_MEMBER_NOT_FINITE && error > REAL_EPSILON && error <= job->curable) {
             tally->status[at] = MPS_RUNNING;
             tally->iterations[at]++;
-        } else if (job->otherwise != MPS_RUNNING && tally->b_size[at] <= DBL_MAX) {
+        } else if (job->otherwise != MPS_RUNNING) {
             tally->status[at] = job->otherwise;
         }
     }
@@ -101,15 +101,5 @@ KERNEL_INLINE void lu_unpack_vector_body(const mps_lu_move *job, int64_t item, i
 }
 MPS_LANES_KERNEL(lu_unpack_vector, mps_lu_move)
 
-KERNEL_INLINE void pick_rows_body(const mps_lu_pick *job, int64_t k, int64_t member, int count) {
-    for (; count > 0; member++, count--)
-        for (int64_t column = 0; column < job->columns; column++)
-            if (job->tally.status[column * job->tally.pitch + member] != MPS_MEMBER_SKIPPED)
-                *operand_at(&job->chosen, k, column, member) =
-                    *operand_at(&job->whole, job->rows[k], column, member);
-}
-MPS_LANES_KERNEL(pick_rows, mps_lu_pick)
-
 MPS_KERNEL_TABLE(mps_lu_member_kernels) = {lu_triage,      lu_determinants, lu_find_bad_pivots,
-                                           lu_pack_values, lu_pack_vector,  lu_unpack_vector,
-                                           pick_rows};
+                                           lu_pack_values, lu_pack_vector,  lu_unpack_vector};

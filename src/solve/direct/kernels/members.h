@@ -23,7 +23,7 @@ typedef struct mps_lu_pivot_job {
     int64_t rows, slots;
     int sign;
     mps_log_determinant *determinants;
-    int32_t *faults; /* set where a pivot is zero or not finite; this one runs over all rows */
+    int32_t *faults; /* set where 1 / pivot is not finite; this one runs over all rows */
 } mps_lu_pivot_job;
 
 /* Over the items of a member: entries, or columns x rows. `packed` is [listed member][item], in
@@ -39,14 +39,6 @@ typedef struct mps_lu_move {
     mps_tally tally; /* only running systems are written */
 } mps_lu_move;
 
-/* Over the chosen rows. Skipped systems are left alone. */
-typedef struct mps_lu_pick {
-    mps_operand whole, chosen;
-    const int64_t *rows;
-    int64_t columns;
-    mps_tally tally;
-} mps_lu_pick;
-
 typedef struct mps_lu_member_kernels {
     mps_status (*triage)(mps_context *, mps_lanes, const mps_lu_triage *);
     mps_status (*determinants)(mps_context *, mps_lanes, const mps_lu_pivot_job *);
@@ -54,7 +46,6 @@ typedef struct mps_lu_member_kernels {
     mps_status (*pack_values)(mps_context *, mps_lanes, const mps_lu_move *);
     mps_status (*pack_vector)(mps_context *, mps_lanes, const mps_lu_move *);
     mps_status (*unpack_vector)(mps_context *, mps_lanes, const mps_lu_move *);
-    mps_status (*pick_rows)(mps_context *, mps_lanes, const mps_lu_pick *);
 } mps_lu_member_kernels;
 
 #endif

@@ -31,10 +31,10 @@ KERNEL_INLINE void look_to_next_pack(const mps_lu_job *job, worker *me) {
     const int64_t tasks = counts.patch ? counts.patch : counts.sum;
     if (me->count < PACK_LANES || member >= job->values.members || !tasks)
         return;
-    const reader next = reader_open(&job->values, member, 1);
-    const int64_t most = !next.plain ? 0 : counts.patch ? PATCH_FETCHES : SUM_FETCHES;
+    const plain_values next = plain_values_of(&job->values, member, 1);
+    const int64_t most = !next.first ? 0 : counts.patch ? PATCH_FETCHES : SUM_FETCHES;
     me->fetches = (int)mps_min(mps_max(job->entries / tasks, 1), most);
-    me->next = next.plain;
+    me->next = next.first;
     me->next_stride = next.stride;
 }
 
@@ -95,7 +95,7 @@ static void substitute_shared(const void *job, int part, int parts) {
 
 static mps_status launch(mps_context *context, const char *label, mps_host_body *body,
                          const mps_lu_job *job) {
-    const int64_t bytes = job->units * job->program.total.products * SIMD_BYTES;
+    const int64_t bytes = job->units * job->program.products * SIMD_BYTES;
     const int64_t parts = mps_min(job->units * job->shares, mps_host_parts(context, bytes));
     mps_host_launch(context, label, (int)parts, body, job);
     return MPS_SUCCESS;

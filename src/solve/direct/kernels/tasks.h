@@ -40,11 +40,6 @@ KERNEL_INLINE void slot_put(slots array, int64_t slot, pack value) {
     pack_store(array.data + slot * array.width, value, array.count);
 }
 
-/* c - a b */
-KERNEL_INLINE pack minus_product(pack c, pack a, pack b) {
-    return pack_madd(pack_neg(a), b, c);
-}
-
 KERNEL_INLINE void run_sum(mps_lu_sum sum, const mps_lu_term *terms, slots factors, slots y) {
     pack value = slot_get(y, sum.target);
     const pack inverse = sum.pivot >= 0 ? slot_get(factors, sum.pivot) : pack_zero();
@@ -62,7 +57,7 @@ KERNEL_INLINE void run_sum(mps_lu_sum sum, const mps_lu_term *terms, slots facto
         }
         KERNEL_UNROLL
         for (int k = 0; k < TERMS_AT_ONCE; k++)
-            value = minus_product(value, a[k], b[k]);
+            value = pack_minus_product(value, a[k], b[k]);
     }
     if (sum.pivot >= 0)
         value = pack_mul(value, inverse);
@@ -95,7 +90,7 @@ KERNEL_INLINE void subtract_steps(const mps_lu_run *run, int k, int steps, int f
             pack *line = c->at[first_line + i];
             KERNEL_UNROLL
             for (int j = 0; j < LU_PANEL; j++)
-                line[j] = minus_product(line[j], a[step][i], b[step][j]);
+                line[j] = pack_minus_product(line[j], a[step][i], b[step][j]);
         }
     }
 }
@@ -132,7 +127,7 @@ KERNEL_INLINE void factor_square(square *c) {
             c->at[i][k] = pack_mul(c->at[i][k], c->at[k][k]);
             KERNEL_UNROLL
             for (int j = k + 1; j < LU_PANEL; j++)
-                c->at[i][j] = minus_product(c->at[i][j], c->at[i][k], c->at[k][j]);
+                c->at[i][j] = pack_minus_product(c->at[i][j], c->at[i][k], c->at[k][j]);
         }
     }
 }
@@ -155,7 +150,7 @@ KERNEL_INLINE void solve_square(const mps_lu_patch *patch, slots factors, square
         for (int i = 0; i < LU_PANEL; i++) {
             KERNEL_UNROLL
             for (int k = 0; k < j; k++)
-                c->at[i][j] = minus_product(c->at[i][j], c->at[i][k], triangle[j][k]);
+                c->at[i][j] = pack_minus_product(c->at[i][j], c->at[i][k], triangle[j][k]);
             c->at[i][j] = pack_mul(c->at[i][j], triangle[j][j]);
         }
     }

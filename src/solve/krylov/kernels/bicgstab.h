@@ -16,7 +16,7 @@ KERNEL_INLINE void bicgstab_start_end(lanes *k, const pack *totals) {
 KRYLOV_STEP(bicgstab_start, READS(R) | WRITES(H) | WRITES(P) | WRITES(V), 1, bicgstab_start_end)
 
 KERNEL_INLINE void bicgstab_direct_row(const lanes *k, pack *v, pack *terms STEP_UNUSED) {
-    v[P] = pack_madd(k->beta, less_product(v[P], k->omega, v[V]), v[R]);
+    v[P] = pack_madd(k->beta, pack_minus_product(v[P], k->omega, v[V]), v[R]);
     v[Y] = pack_mul(v[W], v[P]);
 }
 KRYLOV_STEP(bicgstab_direct, READS(R) | READS(V) | READS(W) | UPDATES(P) | WRITES(Y), 0, no_end)
@@ -36,7 +36,7 @@ KRYLOV_STEP(bicgstab_aim, READS(H) | READS(V), 1, bicgstab_aim_end)
 
 KERNEL_INLINE void bicgstab_half_row(const lanes *k, pack *v, pack *terms STEP_UNUSED) {
     v[D] = pack_madd(k->alpha, v[Y], v[D]);
-    v[R] = less_product(v[R], k->alpha, v[V]);
+    v[R] = pack_minus_product(v[R], k->alpha, v[V]);
     v[Y] = pack_mul(v[W], v[R]);
 }
 KRYLOV_STEP(bicgstab_half, READS(V) | READS(W) | UPDATES(D) | UPDATES(R) | UPDATES(Y), 0, no_end)
@@ -59,7 +59,7 @@ KRYLOV_STEP(bicgstab_weigh, READS(T) | READS(R), 3, bicgstab_weigh_end)
 
 KERNEL_INLINE void bicgstab_advance_row(const lanes *k, pack *v, pack *terms) {
     v[D] = pack_madd(k->omega, v[Y], v[D]);
-    v[R] = less_product(v[R], k->omega, v[T]);
+    v[R] = pack_minus_product(v[R], k->omega, v[T]);
     terms[0] = dot_term(v[H], v[R]);
     terms[1] = pack_abs2(v[R]);
 }

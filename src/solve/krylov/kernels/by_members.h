@@ -36,7 +36,7 @@ static void copy_rows_in(const mps_operand *v, int64_t rows, selection chosen, p
 
 static void copy_matrix_in(const resident_job *job, selection chosen, pack *values) {
     const mps_entries *a = job->a;
-    const plain_values plain = plain_values_of(a, chosen.first, chosen.count);
+    const plain_values plain = plain_entries_of(a, chosen.first, chosen.count);
     if (plain.first && !a->rows.entries) {
         const mps_operand entries = {(void *)plain.first, plain.stride, 0, 1};
         chosen.first = 0;
@@ -126,7 +126,7 @@ static void solve_by_members(schedule *s, const resident_job *job, int64_t first
                              bool sorts, pack *copy) {
     int32_t order[MOST_CLAIM];
     sorts = sorts && count > PACK_LANES && count % PACK_LANES == 0 &&
-            plain_values_of(job->a, first, count).first;
+            plain_entries_of(job->a, first, count).first;
     for (int lane = 0; lane < count; lane++)
         order[lane] = lane;
     if (sorts)

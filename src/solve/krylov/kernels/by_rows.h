@@ -45,7 +45,7 @@ static void spread_rows(const mps_operand *v, const int32_t *rows, int64_t packs
 
 static void spread_values(const resident_job *job, spread members, pack *to) {
     const int32_t *entry = job->sliced->entries;
-    const plain_values plain = plain_values_of(job->a, members.first, members.count);
+    const plain_values plain = plain_entries_of(job->a, members.first, members.count);
     if (plain.first) {
         const mps_operand values = {(void *)plain.first, plain.stride, 0, 1};
         members.first = 0;

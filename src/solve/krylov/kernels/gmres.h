@@ -40,7 +40,7 @@ KRYLOV_STEP(gmres_extend, READS(R) | READS(W) | WRITES(P) | WRITES(Y), 0, no_end
 
 /* Takes off the last projection, of length alpha along V, and finds the next along P. */
 KERNEL_INLINE void gmres_project_row(const lanes *k, pack *v, pack *terms) {
-    v[R] = less_product(v[R], k->alpha, v[V]);
+    v[R] = pack_minus_product(v[R], k->alpha, v[V]);
     terms[0] = dot_term(v[P], v[R]);
 }
 
@@ -80,7 +80,7 @@ KERNEL_INLINE void gmres_find_weights(const lanes *k, pack_mask stops) {
 }
 
 KERNEL_INLINE void gmres_close_row(const lanes *k, pack *v, pack *terms) {
-    v[R] = less_product(v[R], k->alpha, v[V]);
+    v[R] = pack_minus_product(v[R], k->alpha, v[V]);
     terms[0] = pack_abs2(v[R]);
 }
 

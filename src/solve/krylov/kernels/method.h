@@ -81,11 +81,6 @@ KERNEL_INLINE pack dot_term(pack a, pack b) {
     return pack_mul(pack_conj(a), b);
 }
 
-/* c - a b */
-KERNEL_INLINE pack less_product(pack c, pack a, pack b) {
-    return pack_madd(pack_neg(a), b, c);
-}
-
 /* Stops running lanes, which are to be judged, and get `status` if x is no answer. */
 KERNEL_INLINE void stop_lanes(lanes *k, pack_mask which, int32_t status) {
     k->status = pack_select(mask_and(which, is_running(k->status)),

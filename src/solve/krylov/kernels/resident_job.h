@@ -2,6 +2,7 @@
 #ifndef MPS_SOLVE_KRYLOV_KERNELS_RESIDENT_JOB_H
 #define MPS_SOLVE_KRYLOV_KERNELS_RESIDENT_JOB_H
 
+#include "solve/krylov/kernels/lane_tally.h"
 #include "solve/krylov/kernels/pack_schedule.h"
 #include "solve/krylov/sliced.h"
 
@@ -53,16 +54,6 @@ KERNEL_INLINE pack *part_of(const schedule *s, pack *copy, int part) {
     return copy + part * s->pitch;
 }
 
-static void copy_system(const mps_tally *to, int64_t i, const mps_tally *from, int64_t j) {
-    __atomic_store_n(&to->status[i], from->status[j], __ATOMIC_RELAXED); /* a monitor counts them */
-    to->iterations[i] = from->iterations[j];
-    to->residual[i] = from->residual[j];
-    to->b_size[i] = from->b_size[j];
-    to->r_size[i] = from->r_size[j];
-    to->reduction[i] = from->reduction[j];
-    to->backward_error[i] = from->backward_error[j];
-}
-
 static bool any_is_open(const mps_round *round, selection chosen) {
     bool is_open = false;
     for (int lane = 0; lane < chosen.count; lane++)
@@ -72,17 +63,9 @@ static bool any_is_open(const mps_round *round, selection chosen) {
 
 /* Solves the chosen systems in a copy of them, with a tally of its own. */
 static void solve_copy(schedule *s, const resident_job *job, selection chosen, pack *copy) {
-    int32_t integers[2][PACK_LANES];
-    double reals[6][PACK_LANES];
+    lane_tally own;
     mps_round round = *job->round;
-    round.tally = (mps_tally){.status = integers[0],
-                              .iterations = integers[1],
-                              .residual = reals[0],
-                              .b_size = reals[1],
-                              .x_size = reals[2],
-                              .r_size = reals[3],
-                              .reduction = reals[4],
-                              .backward_error = reals[5]};
+    round.tally = tally_in(&own);
     for (int lane = 0; lane < chosen.count; lane++)
         copy_system(&round.tally, lane, &job->round->tally, chosen.first + chosen.lanes[lane]);
     s->a.values = part_of(s, copy, COPY_VALUES);
