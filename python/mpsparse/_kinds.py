@@ -4,8 +4,8 @@ A library is only ever looked up in `sys.modules`, once one of its arrays has ar
 """
 
 import sys
-from collections.abc import Hashable
-from functools import lru_cache
+from collections.abc import Callable, Hashable
+from functools import lru_cache, partial
 from typing import Any, NoReturn
 
 import numpy as np
@@ -14,6 +14,8 @@ from . import _dlpack as dlpack
 
 # A stream's address, and whatever keeps it alive.
 Stream = tuple[int, object]
+# Gives a new array and its address.
+Maker = Callable[[], tuple[Any, int]]
 
 
 class Kind:
@@ -50,8 +52,8 @@ class Kind:
         dtype = xp.complex64 if "complex" in name else xp.float32 if "float" in name else float
         return xp.asarray(array, dtype=dtype)
 
-    def empty(self, shape: dlpack.Axes, dtype: np.dtype[Any], like: Any) -> tuple[Any, int]:
-        """If mutable: an array on the device of `like`, first axis innermost, and its address."""
+    def maker(self, shape: dlpack.Axes, dtype: np.dtype[Any], like: Any) -> Maker:
+        """If mutable: of arrays on the device of `like`, with the first axis innermost."""
         raise NotImplementedError
 
     def locate(self, array: Any) -> tuple[int, Hashable]:
@@ -87,12 +89,19 @@ class _CuPy(Kind):
     def to_host(self, name: str, array: Any) -> Any:
         return array.get()
 
-    def empty(self, shape: dlpack.Axes, dtype: np.dtype[Any], like: Any) -> tuple[Any, int]:
-        if like.device.id != self.namespace.cuda.runtime.getDevice():  # entering is slow
-            with like.device:
-                return self.empty(shape, dtype, like)
-        array = self.namespace.ndarray(shape, dtype, order="F")
-        return array, array.data.ptr
+    def maker(self, shape: dlpack.Axes, dtype: np.dtype[Any], like: Any) -> Maker:
+        ndarray, device = self.namespace.ndarray, like.device
+        gpu, current_gpu = device.id, self.namespace.cuda.runtime.getDevice
+
+        def make() -> tuple[Any, int]:
+            if current_gpu() == gpu:  # entering a device is slow
+                array = ndarray(shape, dtype, order="F")
+            else:
+                with device:
+                    array = ndarray(shape, dtype, order="F")
+            return array, array.data.ptr
+
+        return make
 
     def locate(self, array: Any) -> tuple[int, Hashable]:
         data = array.data
@@ -130,17 +139,28 @@ class _Torch(Kind):
         self._check_untracked(name, array)
         return array.numpy(force=True)
 
-    def empty(self, shape: dlpack.Axes, dtype: np.dtype[Any], like: Any) -> tuple[Any, int]:
-        array = self.namespace.empty_strided(
-            shape, dlpack.packed_strides(shape), dtype=self._types[dtype], device=like.device
+    def maker(self, shape: dlpack.Axes, dtype: np.dtype[Any], like: Any) -> Maker:
+        strides = dlpack.packed_strides(shape)
+        empty = partial(
+            self.namespace.empty_strided,
+            shape,
+            strides,
+            dtype=self._types[dtype],
+            device=like.device,
         )
-        return array, array.data_ptr()
+        return lambda: (array := empty(), array.data_ptr())
 
     def locate(self, array: Any) -> tuple[int, Hashable]:
-        is_tracked = array.requires_grad and self.namespace.is_grad_enabled()
-        flags = array.dtype, array.device, is_tracked, array.is_conj(), array.is_neg()
         try:
-            return array.data_ptr(), (array.shape, array.stride(), flags)
+            return array.data_ptr(), (
+                array.shape,
+                array.stride(),
+                array.dtype,
+                array.device,
+                array.requires_grad and self.namespace.is_grad_enabled(),
+                array.is_conj(),
+                array.is_neg(),
+            )
         except RuntimeError:  # it is sparse, or has no storage
             return 0, ()
 

@@ -146,7 +146,7 @@ class Operands:
             self._result = np.empty(shape, dtype, "F")
             return self._vector(address_of(self._result), None, dtype, shape, packed_strides(shape))
         if like.kind.is_mutable:
-            self._result, data = like.kind.empty(shape, dtype, like.source)
+            self._result, data = like.kind.maker(shape, dtype, like.source)()
             return self._vector(data, like.gpu, dtype, shape, packed_strides(shape))
         # C's order is the one that every importer takes.
         if like.gpu is None:

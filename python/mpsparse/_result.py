@@ -1,9 +1,9 @@
 """What a solve gives back: each system's status, the result, and the error that carries one."""
 
-from dataclasses import dataclass
+import math
 from enum import IntEnum
-from functools import lru_cache
-from typing import Any
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,15 @@ from ._options import METHODS, PRECONDITIONERS, SCHEDULES
 
 _METHOD_NAMES, _PRECOND_NAMES, _SCHEDULE_NAMES = map(list, (METHODS, PRECONDITIONERS, SCHEDULES))
 _INT, _DOUBLE = np.dtype(np.int32), np.dtype(np.float64)
+# A result holds a report's arrays end to end: each one's type, and the bytes a system before it.
+_ARRAYS: dict[str, tuple[DType, int]] = {
+    "residual": (_DOUBLE, 0),
+    "status": (_INT, 8),
+    "iterations": (_INT, 12),
+    "pivots": (_INT, 16),
+    "methods": (_INT, 20),
+}
+_join = bytearray().join
 
 
 class Status(IntEnum):
@@ -36,7 +45,16 @@ class Pivots(IntEnum):
     OWN = abi.MPS_PIVOTS_OWN
 
 
-@dataclass(slots=True, eq=False, repr=False)
+class _Layout(NamedTuple):
+    """What a report says besides its numbers, and how those lie in one copy."""
+
+    shape: tuple[int, ...]
+    method: str
+    precond: str
+    schedule: str
+    retried: int
+
+
 class SolveResult:
     """The arrays other than `x` have one element for each system: they are (S,) or (S, k).
 
@@ -52,17 +70,31 @@ class SolveResult:
         cancelled: whether the progress callback stopped the solve.
     """
 
-    x: Any
-    status: Array
-    iterations: Array
-    residual: Array
-    pivots: Array
-    method: str
-    precond: str
-    schedule: str
-    retried: int
-    cancelled: bool
-    _method_codes: Array
+    def __init__(self, x: Any, numbers: bytearray, layout: _Layout, cancelled: bool) -> None:
+        self.x, self._numbers, self.cancelled = x, numbers, cancelled
+        self._shape, self.method, self.precond, self.schedule, self.retried = layout
+
+    def _array(self, name: str) -> Array:
+        """Made on demand: five arrays take longer than a small solve."""
+        dtype, place = _ARRAYS[name]
+        offset = place * math.prod(self._shape)
+        return np.ndarray(self._shape, dtype, self._numbers, offset, order="F")
+
+    @cached_property
+    def status(self) -> Array:
+        return self._array("status")
+
+    @cached_property
+    def iterations(self) -> Array:
+        return self._array("iterations")
+
+    @cached_property
+    def residual(self) -> Array:
+        return self._array("residual")
+
+    @cached_property
+    def pivots(self) -> Array:
+        return self._array("pivots")
 
     @property
     def converged(self) -> Array:
@@ -72,7 +104,7 @@ class SolveResult:
     @property
     def methods(self) -> Array:
         """The name of the method that gave each system's result."""
-        names: Array = np.array(_METHOD_NAMES)[self._method_codes]
+        names: Array = np.array(_METHOD_NAMES)[self._array("methods")]
         return names
 
     def __repr__(self) -> str:
@@ -109,41 +141,19 @@ def _words(code: int) -> str:
 
 
 @lru_cache(maxsize=32)
-def _contents(fields: bytes, has_columns: bool) -> tuple[Any, ...]:
-    """A report's arrays where they lie, and its names. A solver's next report is often the same."""
+def _contents(fields: bytes, axes: int) -> tuple[list[memoryview], _Layout]:
+    """A report's arrays where they lie, and the rest. A solver's next report is often the same."""
     report = abi.mps_solve_report.from_buffer_copy(fields)
-    shape = (report.members, report.columns) if has_columns else (report.members,)
-
-    def at(address: int, dtype: DType) -> Array:
-        return np.ndarray(shape, dtype, MEMORY[address:], order="F")
-
-    return (
-        at(report.status, _INT),
-        at(report.iterations, _INT),
-        at(report.residual, _DOUBLE),
-        at(report.pivots, _INT),
-        at(report.methods, _INT),
-        _METHOD_NAMES[report.method],
-        _PRECOND_NAMES[report.precond],
-        _SCHEDULE_NAMES[report.schedule],
-    )
+    shape = (report.members, report.columns)[: axes - 1]
+    arrays = [
+        MEMORY[getattr(report, name) :][: math.prod(shape) * dtype.itemsize]
+        for name, (dtype, _) in _ARRAYS.items()
+    ]
+    method, precond = _METHOD_NAMES[report.method], _PRECOND_NAMES[report.precond]
+    return arrays, _Layout(shape, method, precond, _SCHEDULE_NAMES[report.schedule], report.retried)
 
 
 def result_of(x: Array, report: abi.mps_solve_report, cancelled: bool) -> SolveResult:
     """Copies a report, whose arrays last only until its solver's next solve."""
-    status, iterations, residual, pivots, methods, method, precond, schedule = _contents(
-        bytes(report), x.ndim == 3
-    )
-    return SolveResult(
-        x,
-        status.copy("F"),
-        iterations.copy("F"),
-        residual.copy("F"),
-        pivots.copy("F"),
-        method,
-        precond,
-        schedule,
-        report.retried,
-        cancelled,
-        methods.copy("F"),
-    )
+    arrays, layout = _contents(bytes(report), x.ndim)
+    return SolveResult(x, _join(arrays), layout, cancelled)

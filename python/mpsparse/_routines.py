@@ -14,7 +14,7 @@ from . import _abi as abi
 from ._arrays import SCALAR_TYPES, DType, address_of
 from ._context import Context, Handle
 from ._dlpack import Axes
-from ._kinds import Kind, kind_of
+from ._kinds import Kind, Maker, kind_of
 
 _MOST_ROUTINES = 16  # for one matrix or solver
 
@@ -25,9 +25,8 @@ class _NumPy(Kind):
     def locate(self, array: Any) -> tuple[int, Hashable]:
         return address_of(array), (array.shape, array.strides, array.dtype, array.flags.num)
 
-    def empty(self, shape: Axes, dtype: DType, like: Any) -> tuple[Any, int]:
-        array = np.empty(shape, dtype, "F")
-        return array, address_of(array)
+    def maker(self, shape: Axes, dtype: DType, like: Any) -> Maker:
+        return lambda: (array := np.empty(shape, dtype, "F"), address_of(array))
 
 
 @dataclass(slots=True)
@@ -35,8 +34,7 @@ class _Routine:
     arguments: tuple[Any, ...]
     operand: abi.mps_view  # these two are among the arguments
     result: abi.mps_view
-    shape: Axes
-    dtype: DType
+    make_result: Maker
 
 
 class Routines:
@@ -49,8 +47,9 @@ class Routines:
         self, context: Context, function: Callable[..., int], allowed: tuple[int, ...] = ()
     ) -> None:
         self._context, self._function, self._allowed = context, function, allowed
-        self._kinds: dict[type, Kind] = {}
-        self._known: dict[object, _Routine] = {}
+        # By the arrays' type, and then by variant and layouts. A routine leaves its list while it
+        # runs, so that no other thread or signal handler can redirect its views.
+        self._known: dict[type, tuple[Kind, dict[object, list[_Routine]]]] = {}
 
     def learn(
         self, variant: Hashable, operand: Any, out: Any, result: Any, arguments: tuple[Any, ...]
@@ -63,36 +62,34 @@ class Routines:
         (address, layout), (target, out_layout) = kind.locate(operand), kind.locate(result)
         if not (address and target and [view.data for view in views] == [address, target]):
             return
-        if len(self._known) >= _MOST_ROUTINES:
-            self._known.clear()
-        self._kinds[type(operand)] = kind
-        key = variant, kind.__class__, layout, None if out is None else out_layout
-        dtype = SCALAR_TYPES[views[1].dtype]
-        self._known[key] = _Routine(arguments, views[0], views[1], tuple(result.shape), dtype)
+        _, routines = self._known.setdefault(type(operand), (kind, {}))
+        if len(routines) >= _MOST_ROUTINES:
+            routines.clear()
+        make = kind.maker(tuple(result.shape), SCALAR_TYPES[views[1].dtype], operand)
+        key = variant, layout, None if out is None else out_layout
+        routines[key] = [_Routine(arguments, views[0], views[1], make)]
 
     def repeat(
         self, handle: Handle, variant: Hashable, operand: Any, out: Any = None
     ) -> tuple[Any, int, Any] | None:
         """The result, the status and the last argument, or None if no such call is known."""
-        kind = self._kinds.get(type(operand))
-        if kind is None or not (out is None or type(out) is type(operand)):
-            return None
-        address, layout = kind.locate(operand)
-        target, out_layout = (0, None) if out is None else kind.locate(out)
-        key = variant, kind.__class__, layout, out_layout
-        # While it is out of the table, no other thread or signal handler can redirect its views.
-        routine = self._known.pop(key, None)
-        if routine is None:
+        try:
+            kind, routines = self._known[type(operand)]
+            if out is not None and type(out) is not type(operand):
+                return None
+            address, layout = kind.locate(operand)
+            target, out_layout = (0, None) if out is None else kind.locate(out)
+            idle = routines[variant, layout, out_layout]
+            routine = idle.pop()
+        except LookupError:
             return None
         if out is None:
-            out, target = kind.empty(routine.shape, routine.dtype, operand)
+            out, target = routine.make_result()
         else:
             kind.note_change(out)
         routine.operand.data, routine.result.data = address, target
-        context = self._context
+        context, arguments = self._context, routine.arguments
         stream = None if context.gpu is None else kind.stream(context.gpu)
-        status = context.call_on(
-            stream, self._function, (handle, *routine.arguments), self._allowed
-        )
-        self._known[key] = routine
-        return out, status, routine.arguments[-1]
+        status = context.call_on(stream, self._function, (handle, *arguments), self._allowed)
+        idle.append(routine)
+        return out, status, arguments[-1]

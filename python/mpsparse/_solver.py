@@ -150,8 +150,9 @@ class Solver:
                 )
             finally:
                 callbacks.is_solving = False
-            callbacks.finish(status != abi.MPS_ERROR_CANCELLED)
-            result = result_of(x, report, status == abi.MPS_ERROR_CANCELLED)
+            is_cancelled = status == abi.MPS_ERROR_CANCELLED
+            callbacks.finish(not is_cancelled)
+            result = result_of(x, report, is_cancelled)
             if status and check and report.failed:
                 raise SolveError(result)
         return result
