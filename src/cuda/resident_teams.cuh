@@ -57,9 +57,8 @@ KERNEL_INLINE pack load_packed(unsigned addresses, int which) {
  * the vector being multiplied passes through shared memory. Rows and entries that do not exist are
  * zeros. */
 template <int depth, int width, int most_warps> struct register_team {
-    /* Entries of each row that are skipped together, where all rows are shorter. Loads overlap
-     * only between two such tests. */
-    static constexpr int STRIDE = width < 16 ? width : 8 * depth;
+    /* Where all rows fit in half the width, or a half of that, the rest is skipped. */
+    static constexpr int LEAST_WIDTH = width < 16 ? width : 8 * depth;
     /* Sums for each row: few rows need several, to hide their latency. */
     static constexpr int CHAINS = depth > 2 ? 1 : 2;
     static constexpr bool HOLDS_BASIS = false;
@@ -73,8 +72,6 @@ template <int depth, int width, int most_warps> struct register_team {
 
     TEAM_INLINE void open(const resident_job *job, int64_t) { longest = job->layout.longest; }
 
-    TEAM_INLINE bool reaches(int j) const { return j < STRIDE || j / STRIDE * STRIDE < longest; }
-
     TEAM_INLINE void load(const resident_job *job, int64_t lane) {
         const plain_values plain = plain_entries_of(&job->a, lane, 1);
         const unsigned base = (unsigned)__cvta_generic_to_shared(shared);
@@ -83,7 +80,8 @@ template <int depth, int width, int most_warps> struct register_team {
         for (int at = 0; at < depth * width; at++) {
             const int i = at / width, j = at % width;
             const uint32_t *item = job->layout.padded + (i * blockDim.x + threadIdx.x);
-            items[i][j] = reaches(j) ? __ldg(item + j * MPS_PADDED_ROWS) : 0;
+            items[i][j] =
+                j < LEAST_WIDTH || longest > LEAST_WIDTH ? __ldg(item + j * MPS_PADDED_ROWS) : 0;
             const unsigned address = base + (items[i][j] & 0xffff) * sizeof(pack);
             addresses[i][j / 2] = j % 2 ? addresses[i][j / 2] | address << 16 : address;
         }
@@ -116,17 +114,18 @@ template <int depth, int width, int most_warps> struct register_team {
             shared[i * blockDim.x + threadIdx.x] = v[i][slot];
     }
 
-    /* Calls visit(i, j, a, x) on the entries of rows [begin, end). */
-    template <typename visitor>
+    /* Calls visit(i, j, a, x) on the entries of rows [begin, end). Each width has its own copy of
+     * the loop, since no load overlaps a branch. */
+    template <int reach = width, typename visitor>
     TEAM_INLINE void each_entry(int begin, int end, visitor visit) const {
+        if constexpr (reach > LEAST_WIDTH)
+            if (longest <= reach / 2)
+                return each_entry<reach / 2>(begin, end, visit);
 #pragma unroll
-        for (int first = 0; first < width; first += STRIDE)
-            if (reaches(first))
-#pragma unroll
-                for (int at = begin * STRIDE; at < end * STRIDE; at++) {
-                    const int i = at / STRIDE, j = first + at % STRIDE;
-                    visit(i, j, values[i][j], load_packed(addresses[i][j / 2], j % 2));
-                }
+        for (int at = begin * reach; at < end * reach; at++) {
+            const int i = at / reach, j = at % reach;
+            visit(i, j, values[i][j], load_packed(addresses[i][j / 2], j % 2));
+        }
     }
 
     TEAM_INLINE void multiply(int from, int to) {

@@ -23,6 +23,16 @@ int64_t mps_wide_scalars(const mps_round *round, mps_part precond) {
            mps_round_table(round);
 }
 
+/* Products and preconditioners also read lanes that never ran. A solver inside a distributed
+ * preconditioner remembers what it saw there, and a GPU's checking tools report it. */
+static mps_status take(const mps_solver *solver, int64_t count, int64_t size, void **block) {
+    mps_context *context = solver->context;
+    MPS_TRY(mps_workspace_take(context, MPS_SPACE_DEFAULT, count, (size_t)size, block));
+    if (!mps_on_gpu(context) && !solver->all_reduce)
+        return MPS_SUCCESS;
+    return context->backend->zero(context, *block, (size_t)(count * size));
+}
+
 mps_status mps_wide_open(const mps_task *task, const mps_round *round, mps_part precond,
                          mps_wide *wide) {
     const mps_solver *solver = task->solver;
@@ -36,16 +46,10 @@ mps_status mps_wide_open(const mps_task *task, const mps_round *round, mps_part 
     /* An odd number of lines apart, so that the vectors' rows do not meet in one cache set. */
     wide->vector_bytes =
         mps_round_up(round->rows * round->lanes * size, 2 * MPS_TILE_BYTES) + MPS_TILE_BYTES;
-    MPS_TRY(mps_workspace_take(wide->context, MPS_SPACE_DEFAULT, count_vectors(round, precond),
-                               (size_t)wide->vector_bytes, (void **)&wide->vectors));
-    /* A preconditioner sees stopped lanes too, and a solver inside it remembers what it saw. */
-    if (wide->job.is_general && solver->all_reduce)
-        MPS_TRY(wide->context->backend->zero(
-            wide->context, wide->vectors,
-            (size_t)(count_vectors(round, precond) * wide->vector_bytes)));
-    return mps_workspace_take(wide->context, MPS_SPACE_DEFAULT,
-                              (MPS_KRYLOV_SCALARS + mps_round_table(round)) * round->lanes,
-                              (size_t)size, &wide->job.scalars);
+    const int64_t scalars = (MPS_KRYLOV_SCALARS + mps_round_table(round)) * round->lanes;
+    const int64_t vectors = count_vectors(round, precond);
+    MPS_TRY(take(solver, vectors, wide->vector_bytes, (void **)&wide->vectors));
+    return take(solver, scalars, size, &wide->job.scalars);
 }
 
 /* Roughly what one product moves for one lane. */
