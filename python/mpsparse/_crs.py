@@ -61,7 +61,7 @@ class Crs(Handle):
         self.is_halved = info.form in (abi.MPS_FORM_SYMMETRIC, abi.MPS_FORM_HERMITIAN)
         self.order = order
         self.origin = object(), 0  # whose values these are, and from which member on
-        self.products = Routines(context, lib.mps_crs_apply)
+        self.products = Routines(context, "mps_crs_apply")
         self._csr: tuple[Array, Array] | None = None
         self._widened: dict[DType, tuple[int, Crs]] = {}
 

@@ -4,7 +4,7 @@ Checking and describing its arrays takes Python longer than a small product take
 follows from their layouts, so a loop pays for it once.
 """
 
-from collections.abc import Callable, Hashable
+from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
@@ -15,6 +15,7 @@ from ._arrays import SCALAR_TYPES, DType, address_of
 from ._context import Context, Handle
 from ._dlpack import Axes
 from ._kinds import Kind, Maker, kind_of
+from ._library import SIGNATURES, lib
 
 _MOST_ROUTINES = 16  # for one matrix or solver
 
@@ -31,22 +32,23 @@ class _NumPy(Kind):
 
 @dataclass(slots=True)
 class _Routine:
-    arguments: tuple[Any, ...]
-    operand: abi.mps_view  # these two are among the arguments
+    arguments: list[Any]  # as ctypes passes them
+    operand: abi.mps_view  # these three are among them
     result: abi.mps_view
+    last: Any
     make_result: Maker
 
 
 class Routines:
-    """An object's recent calls of one C function, which reads one vector and writes another.
+    """An object's recent calls of one C function on a handle, which reads a vector and writes one.
 
     A call's `variant` stands for everything else that its arguments depend on.
     """
 
-    def __init__(
-        self, context: Context, function: Callable[..., int], allowed: tuple[int, ...] = ()
-    ) -> None:
-        self._context, self._function, self._allowed = context, function, allowed
+    def __init__(self, context: Context, name: str, allowed: tuple[int, ...] = ()) -> None:
+        self._context, self._allowed = context, allowed
+        self._types = SIGNATURES[name][2:]
+        self._function = lib[name]  # with no declared types, so it converts nothing again
         # By the arrays' type, and then by variant and layouts. A routine leaves its list while it
         # runs, so that no other thread or signal handler can redirect its views.
         self._known: dict[type, tuple[Kind, dict[object, list[_Routine]]]] = {}
@@ -66,8 +68,11 @@ class Routines:
         if len(routines) >= _MOST_ROUTINES:
             routines.clear()
         make = kind.maker(tuple(result.shape), SCALAR_TYPES[views[1].dtype], operand)
+        passed = [
+            each.from_param(given) for each, given in zip(self._types, arguments, strict=True)
+        ]
         key = variant, layout, None if out is None else out_layout
-        routines[key] = [_Routine(arguments, views[0], views[1], make)]
+        routines[key] = [_Routine(passed, views[0], views[1], arguments[-1], make)]
 
     def repeat(
         self, handle: Handle, variant: Hashable, operand: Any, out: Any = None
@@ -88,8 +93,10 @@ class Routines:
         else:
             kind.note_change(out)
         routine.operand.data, routine.result.data = address, target
-        context, arguments = self._context, routine.arguments
+        context = self._context
         stream = None if context.gpu is None else kind.stream(context.gpu)
-        status = context.call_on(stream, self._function, (handle, *arguments), self._allowed)
+        status = context.call_on(
+            stream, self._function, (handle, *routine.arguments), self._allowed
+        )
         idle.append(routine)
-        return out, status, arguments[-1]
+        return out, status, routine.last

@@ -85,7 +85,7 @@ class Solver:
         self._monitor = callbacks.monitor(tuning.get("progress"))
         self._handles: dict[DType, tuple[Crs | None, Handle]] = {}
         self._handle = self._handle_for(A.dtype)
-        self._routines = Routines(self._context, lib.mps_solver_solve, REPORTED)
+        self._routines = Routines(self._context, "mps_solver_solve", REPORTED)
 
     def __repr__(self) -> str:
         options = self._options_for.keywords
