@@ -89,6 +89,14 @@ static int64_t count_repivoted(const mps_records *records, int64_t systems) {
     return count;
 }
 
+static void label_systems(const mps_records *records, int64_t systems, int32_t method) {
+#pragma omp simd
+    for (int64_t system = 0; system < systems; system++) {
+        records->methods[system] = method;
+        records->pivots[system] = MPS_PIVOTS_SHARED;
+    }
+}
+
 /* Runs the installed method on packed vectors, and leaves every system with its verdict. */
 static mps_status attempt(mps_solver *solver, const mps_vector *b, const mps_vector *x,
                           int64_t first, const mps_solve_options *how, bool is_stale,
@@ -129,7 +137,13 @@ static mps_status attempt(mps_solver *solver, const mps_vector *b, const mps_vec
                      .seen = records->status,
                      .pivots = records->pivots};
     task.tally.pitch = mps_task_members(&task);
-    MPS_TRY(MPS_IN_WORKSPACE(context, solver->method.plugin->solve(&task, solver->method.state)));
+    /* A direct method changes the labels. For any other, the host writes them as a GPU works. */
+    const mps_part method = solver->method;
+    if (method.plugin->is_direct)
+        label_systems(records, systems, report->method);
+    MPS_TRY(MPS_IN_WORKSPACE(context, method.plugin->solve(&task, method.state)));
+    if (!method.plugin->is_direct)
+        label_systems(records, systems, report->method);
     MPS_TRY(mps_records_fetch(solver, systems));
     if (any_is_open(records, systems)) {
         MPS_TRY(mps_task_judge(&task, MPS_MEMBER_ITERATION_LIMIT, NULL));
@@ -177,17 +191,11 @@ static mps_status solve_packed(mps_solver *solver, const mps_vector *b, const mp
                                mps_solve_report *report) {
     const mps_records *records = solver->records;
     const int64_t systems = report->columns * report->members;
-    const int32_t method = solver->choice.method;
-#pragma omp simd
-    for (int64_t system = 0; system < systems; system++) {
-        records->methods[system] = method;
-        records->pivots[system] = MPS_PIVOTS_SHARED;
-    }
     MPS_TRY(attempt(solver, b, x, first, how, is_stale, report));
     if (!is_stale && !solver->is_cancelled && solver->precond.plugin->review)
         MPS_TRY(review(solver, b, x, first, *how, report));
     solver->has_broken_down |= mps_any_broke_down(report);
-    report->repivoted = method == MPS_METHOD_LU ? count_repivoted(records, systems) : 0;
+    report->repivoted = report->method == MPS_METHOD_LU ? count_repivoted(records, systems) : 0;
     report->schedule = solver->schedule;
     if (!report->failed || solver->is_cancelled || solver->options.method != MPS_METHOD_AUTO)
         return MPS_SUCCESS;
