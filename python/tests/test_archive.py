@@ -138,7 +138,10 @@ def test_a_failed_save_leaves_the_old_file(tmp_path, monkeypatch):
 
 def test_the_linear_operator_is_the_block_diagonal_matrix(device):
     members = [K[:2] * (1 + 2j), K[1:]]
-    view, dense = mps.stack(members, device).as_linear_operator(), sparse.block_diag(members)
+    view, dense = (
+        mps.stack(members, device).as_linear_operator(),
+        sparse.block_diag([sparse.coo_array(each) for each in members]),
+    )
     x = np.arange(12.0).reshape(6, 2)
     assert_allclose(view @ x, dense @ x)
     assert_allclose(view.T @ x[:4], dense.T @ x[:4])

@@ -7,11 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* More threads than this is a mistake, and libgomp ends the process when it cannot start one. */
-enum {
-    MAX_THREADS = 1024
-};
-
 void mps_set_error(mps_context *context, const char *format, ...) {
     mps_message message; /* apart from the old text, which an argument may quote */
     va_list arguments;
@@ -147,10 +142,10 @@ void mps_context_print(const mps_context *context, FILE *stream) {
 mps_status mps_context_set_threads(mps_context *context, int threads) {
     if (!context)
         return MPS_ERROR_ARGUMENT;
-    if (threads < 0 || threads > MAX_THREADS)
+    if (threads < 0 || threads > MPS_MAX_THREADS)
         return MPS_FAIL(context, MPS_ERROR_ARGUMENT, "threads is %d; expected 0 to %d", threads,
-                        MAX_THREADS);
-    context->threads = threads ? threads : (int)mps_min(omp_get_max_threads(), MAX_THREADS);
+                        MPS_MAX_THREADS);
+    context->threads = threads ? threads : (int)mps_min(omp_get_max_threads(), MPS_MAX_THREADS);
     return MPS_SUCCESS;
 }
 

@@ -9,6 +9,11 @@
 #include <mpsparse/context.h>
 #include <mpsparse/detail/bounds.h>
 
+/* More threads than this is a mistake, and libgomp ends the process when it cannot start one. */
+enum {
+    MPS_MAX_THREADS = 1024
+};
+
 typedef struct mps_backend mps_backend;
 
 typedef struct mps_gpu {

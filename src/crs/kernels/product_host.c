@@ -4,6 +4,9 @@
 enum {
     /* With this many tiles for each thread, one more or less hardly unbalances them. */
     TILES_PER_THREAD = 16,
+    /* A thread's share of a large product is cut up, so that one that is early can help another.
+     * More pieces even them out better, and restart the streams more often. */
+    PIECES_PER_THREAD = 16,
     /* Rows of x this far apart, in bytes, crowd into a few cache sets and TLB entries. */
     FAR_STRIDE = 1024
 };
@@ -14,6 +17,7 @@ typedef struct {
     bool shares_tiles, is_large;
     scalar *packed_x; /* a tile of x for each thread, or NULL */
     int64_t packed_size;
+    int *claimed; /* the pieces taken from each thread's share */
 } shared_product;
 
 void deliver_scaled(const mps_product *job, int32_t target, int column, int64_t member,
@@ -55,8 +59,7 @@ static mps_operand pack_x(const mps_product *job, const product_tile *tile, scal
     return to;
 }
 
-static void multiply_part(const void *args, int part, int parts) {
-    const shared_product *shared = args;
+static void multiply_piece(const shared_product *shared, int thread, int part, int parts) {
     const mps_product *job = shared->product;
     product_tile tile = {
         .run_end = job->runs.count, .is_large = shared->is_large, .cache = cache_for_fetches()};
@@ -75,13 +78,31 @@ static void multiply_part(const void *args, int part, int parts) {
         tile.x = job->x;
         tile.x.data = (scalar *)job->x.data + tile.member;
         if (shared->packed_x)
-            tile.x = pack_x(job, &tile, shared->packed_x + part * shared->packed_size);
+            tile.x = pack_x(job, &tile, shared->packed_x + thread * shared->packed_size);
         if (job->values.terms)
             multiply_affine(job, &tile);
         else if (tile.lane.count <= PACK_LANES)
             multiply_few(job, &tile);
         else
             multiply_stored(job, &tile);
+    }
+}
+
+/* A thread starts on its own share, which is likely to be in the memory nearest to it. */
+static void multiply_part(const void *args, int part, int parts) {
+    const shared_product *shared = args;
+    if (parts == 1 || !shared->is_large) {
+        multiply_piece(shared, part, part, parts);
+        return;
+    }
+    for (int turn = 0; turn < parts;) {
+        const int owner = (part + turn) % parts;
+        const int piece = __atomic_fetch_add(&shared->claimed[owner], 1, __ATOMIC_RELAXED);
+        if (piece < PIECES_PER_THREAD)
+            multiply_piece(shared, part, owner * PIECES_PER_THREAD + piece,
+                           parts * PIECES_PER_THREAD);
+        else
+            turn++;
     }
 }
 
@@ -109,6 +130,8 @@ static mps_status sum_runs(mps_context *context, const mps_product *job, mps_dev
         job->x.row_stride * size >= FAR_STRIDE &&
         shared.packed_size * size <= context->cache_bytes / 2 && job->runs.items > 2 * job->x_rows)
         MPS_TRY(MPS_TAKE(context, MPS_SPACE_HOST, parts * shared.packed_size, &shared.packed_x));
+    int claimed[MPS_MAX_THREADS];
+    shared.claimed = memset(claimed, 0, (size_t)parts * sizeof *claimed);
     mps_host_launch(context, "product", parts, multiply_part, &shared);
     return MPS_SUCCESS;
 }
