@@ -9,11 +9,11 @@ enum {
     /* Teams of one warp in a block. Neighbouring members share sectors of the matrix, but a block
      * holds its registers until the slowest has finished. */
     WARP_TEAMS = 2,
-    /* The register shapes: rows a thread, and entries a row. Fewer warps make cheaper sums. */
+    /* The register shapes: rows a thread, and entries a row, which in a broad one are those of the
+     * padded layout or half of them. Fewer warps make cheaper sums. */
     DEEP_ROWS = sizeof(scalar) > 8 ? 2 : 4,
     DEEP_WIDTH = 9,
     BROAD_ROWS = DEEP_ROWS / 2,
-    BROAD_WIDTH = MPS_PADDED_WIDTH,
     /* Blocks on a multiprocessor where one row a thread will do. More would spill registers. */
     TINY_BLOCKS = sizeof(scalar) > 8 ? 4 : 6,
     /* A memory team's work is its entries, and a few times its rows. Fewer threads make cheaper
@@ -59,6 +59,13 @@ static mps_status run_in_registers(mps_context *context, resident_job *job) {
     job->team_scalars = TEAM_HEAD<team> + depth * threads;
     return launch(context, kernel_for<team, MOST_THREADS, blocks>(job->round.method), job,
                   dim3(threads, threads == MPS_WARP ? WARP_TEAMS : 1));
+}
+
+template <int depth, int most_warps, int blocks>
+static mps_status run_broad(mps_context *context, resident_job *job) {
+    if (job->layout.longest <= MPS_PADDED_WIDTH / 2)
+        return run_in_registers<depth, MPS_PADDED_WIDTH / 2, most_warps, blocks>(context, job);
+    return run_in_registers<depth, MPS_PADDED_WIDTH, most_warps, blocks>(context, job);
 }
 
 static int64_t work_of(const mps_round *round, int64_t entries) {
@@ -110,17 +117,17 @@ static mps_status run(const mps_task *task, const mps_round *round, const mps_en
         MPS_TRY(mps_jagged_create(context, csr, transposes, solver->dtype,
                                   &solver->jagged[transposes]));
     const mps_jagged *layout = solver->jagged[transposes];
-    resident_job job = {*round, *a, *layout, (int)csr->entries, (real)1 / mps_max(round->rows, 1),
-                        0,      {}, NULL};
+    const real row_share = (real)1 / mps_max(round->rows, 1);
+    resident_job job = {*round, *a, *layout, (int)csr->entries, row_share, 0, {}, NULL};
     if (!layout->padded || mps_round_basis(round, false))
         return run_in_memory(context, &job);
     constexpr int WARPS = REGISTER_THREADS / MPS_WARP;
     if (round->rows <= MPS_WARP)
-        return run_in_registers<1, BROAD_WIDTH, 1, TINY_BLOCKS>(context, &job);
+        return run_broad<1, 1, TINY_BLOCKS>(context, &job);
     if (layout->longest <= DEEP_WIDTH && round->rows <= DEEP_ROWS * REGISTER_THREADS)
         return run_in_registers<DEEP_ROWS, DEEP_WIDTH, WARPS, 1>(context, &job);
     if (round->rows <= BROAD_ROWS * REGISTER_THREADS)
-        return run_in_registers<BROAD_ROWS, BROAD_WIDTH, WARPS, 1>(context, &job);
+        return run_broad<BROAD_ROWS, WARPS, 1>(context, &job);
     return run_in_memory(context, &job);
 }
 

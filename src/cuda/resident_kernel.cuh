@@ -161,8 +161,8 @@ enum {
 template <typename team>
 constexpr int TEAM_HEAD = TALLY_SCALARS + decltype(team::partials)::SCALARS;
 
-/* Everything that a member needs from memory is asked for before any of it is awaited: with so few
- * members on a multiprocessor, each round trip shows. */
+/* The tally, b and the diagonal are asked for together, and the tally then stays on the chip: with
+ * so few members on a multiprocessor, each round trip to memory shows. */
 template <mps_method method, typename team, int threads, int blocks>
 static __global__ void __launch_bounds__(threads, blocks)
     resident_kernel(const __grid_constant__ resident_job job) {

@@ -57,8 +57,6 @@ KERNEL_INLINE pack load_packed(unsigned addresses, int which) {
  * the vector being multiplied passes through shared memory. Rows and entries that do not exist are
  * zeros. */
 template <int depth, int width, int most_warps> struct register_team {
-    /* Where all rows fit in half the width, or a half of that, the rest is skipped. */
-    static constexpr int LEAST_WIDTH = width < 16 ? width : 8 * depth;
     /* Sums for each row: few rows need several, to hide their latency. */
     static constexpr int CHAINS = depth > 2 ? 1 : 2;
     static constexpr bool HOLDS_BASIS = false;
@@ -68,9 +66,8 @@ template <int depth, int width, int most_warps> struct register_team {
     pack v[depth][MPS_KRYLOV_SLOTS];
     pack values[depth][width];
     unsigned addresses[depth][(width + 1) / 2];
-    int longest;
 
-    TEAM_INLINE void open(const resident_job *job, int64_t) { longest = job->layout.longest; }
+    TEAM_INLINE void open(const resident_job *, int64_t) {}
 
     TEAM_INLINE void load(const resident_job *job, int64_t lane) {
         const plain_values plain = plain_entries_of(&job->a, lane, 1);
@@ -79,9 +76,8 @@ template <int depth, int width, int most_warps> struct register_team {
 #pragma unroll
         for (int at = 0; at < depth * width; at++) {
             const int i = at / width, j = at % width;
-            const uint32_t *item = job->layout.padded + (i * blockDim.x + threadIdx.x);
             items[i][j] =
-                j < LEAST_WIDTH || longest > LEAST_WIDTH ? __ldg(item + j * MPS_PADDED_ROWS) : 0;
+                __ldg(job->layout.padded + (i * blockDim.x + threadIdx.x) + j * MPS_PADDED_ROWS);
             const unsigned address = base + (items[i][j] & 0xffff) * sizeof(pack);
             addresses[i][j / 2] = j % 2 ? addresses[i][j / 2] | address << 16 : address;
         }
@@ -114,35 +110,29 @@ template <int depth, int width, int most_warps> struct register_team {
             shared[i * blockDim.x + threadIdx.x] = v[i][slot];
     }
 
-    /* Calls visit(i, j, a, x) on the entries of rows [begin, end). Each width has its own copy of
-     * the loop, since no load overlaps a branch. */
-    template <int reach = width, typename visitor>
-    TEAM_INLINE void each_entry(int begin, int end, visitor visit) const {
-        if constexpr (reach > LEAST_WIDTH)
-            if (longest <= reach / 2)
-                return each_entry<reach / 2>(begin, end, visit);
+    /* It skips no gap: loads do not overlap a branch, and a warp's gaps all read one address. */
+    template <typename visitor> TEAM_INLINE void each_entry(int i, visitor visit) const {
 #pragma unroll
-        for (int at = begin * reach; at < end * reach; at++) {
-            const int i = at / reach, j = at % reach;
-            visit(i, j, values[i][j], load_packed(addresses[i][j / 2], j % 2));
-        }
+        for (int j = 0; j < width; j++)
+            visit(j, values[i][j], load_packed(addresses[i][j / 2], j % 2));
     }
 
     TEAM_INLINE void multiply(int from, int to) {
         show(from);
         wait_for_team();
-        pack sums[depth][CHAINS] = {};
-        each_entry(0, depth, [&](int i, int j, pack a, pack x) {
-            sums[i][j % CHAINS] = pack_madd(a, x, sums[i][j % CHAINS]);
-        });
 #pragma unroll
-        for (int i = 0; i < depth; i++)
-            v[i][to] = CHAINS > 1 ? pack_add(sums[i][0], sums[i][CHAINS - 1]) : sums[i][0];
+        for (int i = 0; i < depth; i++) {
+            pack sums[CHAINS] = {};
+            each_entry(i, [&](int j, pack a, pack x) {
+                sums[j % CHAINS] = pack_madd(a, x, sums[j % CHAINS]);
+            });
+            v[i][to] = CHAINS > 1 ? pack_add(sums[0], sums[CHAINS - 1]) : sums[0];
+        }
     }
 
     TEAM_INLINE row_sums walk(int, int i) const {
         row_sums sums = {};
-        each_entry(i, i + 1, [&](int, int, pack a, pack x) { row_sums_add(&sums, a, x); });
+        each_entry(i, [&](int, pack a, pack x) { row_sums_add(&sums, a, x); });
         return sums;
     }
 };
