@@ -100,7 +100,7 @@ typedef struct mps_solver_options {
     mps_precond precond;
     mps_solver_schedule schedule;
     double rtol, atol;      /* if both are 0, rtol is 1e-8, or 1e-4 in single precision */
-    int64_t max_iterations; /* of each method tried; 10 x rows, but from 100 to 20,000 */
+    int64_t max_iterations; /* at most, for each method; 10 x rows, but from 100 to 20,000 */
     int restart;            /* GMRES's basis: 30 vectors */
     int block_size;         /* block Jacobi's rows a block, at most 32: 4 */
     int degree;             /* Chebyshev's: 4 */
@@ -145,7 +145,7 @@ typedef struct mps_solve_options {
     const uint8_t *active; /* on the host, one for each member of x: 0 skips it */
     /* Keeps the preconditioner or factors of older values. The answer is still that of the current
      * ones. Without this, a solver on borrowed values refreshes in every solve. Chebyshev's is
-     * never kept, nor one under which a member broke down. */
+     * never kept, nor one under which a member ended with NaN. */
     bool keep_preconditioner;
     /* If set, on the host: x has `row_count` rows, which get these rows of the solutions. It then
      * holds no guess. LU makes whole solutions for only a group of members at a time. */
@@ -176,7 +176,7 @@ typedef struct mps_solve_report {
  *
  * Returns MPS_ERROR_UNSOLVED if a member failed, and MPS_ERROR_CANCELLED if the monitor said so;
  * x and the report are then complete too. The call waits for the device. A repeated solve allocates
- * nothing, unless members go on to a sturdier method. */
+ * nothing, unless "auto" goes on or switches to another method. */
 MPS_API mps_status mps_solver_solve(mps_solver *solver, const mps_vector *b, const mps_vector *x,
                                     const mps_solve_options *options, mps_solve_report *report);
 

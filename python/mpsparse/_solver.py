@@ -136,7 +136,8 @@ class Solver:
             trans: "N", or "T" or "H" for the transposed or conjugate-transposed systems.
             active: a mask of the members to solve. The others keep their first guess.
             refresh: False keeps the factors or the preconditioner of A's older values. The answer
-                is still that of the current ones.
+                is still that of the current ones. Chebyshev's is never kept, nor a preconditioner
+                under which a member ended with NaN.
             check: False returns the result even if systems failed, instead of raising SolveError.
             rows: positions or a mask. `x` then holds only these rows, and there can be no `x0`.
         """
@@ -219,7 +220,7 @@ class Solver:
         arguments = b_vector, x_vector, options, report
         status = self._context.call(lib.mps_solver_solve, handle, *arguments, allowed=REPORTED)
         x = operands.finish()
-        if variant and handle is self._handle and not conjugates:
+        if variant and handle is self._handle and not (conjugates or self._product.apply):
             self._routines.learn(variant, given, None, x, arguments)
         return x.conj() if conjugates else x, status, report
 

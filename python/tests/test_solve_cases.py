@@ -126,3 +126,29 @@ def test_auto_soon_gives_up_iterating_and_remembers(device):
     assert (first.method, first.methods[0], second.method) == ("cg", "lu", "lu")
     assert first.iterations[0] < 3600
     assert_allclose([first.x[0], second.x[0]], [linalg.spsolve(matrix, b)] * 2, atol=1e-8)
+
+
+def with_island(matrix):
+    """Singular, though a b that sums to zero over the island has solutions."""
+    return sparse.block_diag([matrix, sparse.coo_array([[1.0, -1], [-1, 1]])], "csr")
+
+
+def test_auto_comes_back_to_iterating_where_lu_fails(device):
+    rough = diffusion(60, np.random.default_rng(0).lognormal(0, 4, 3600))
+    matrix, b = with_island(rough), np.r_[rough @ np.cos(np.arange(3600.0)) + 1, 1, -1]
+    result = mps.solve(mps.stack([matrix], device), b, rtol=1e-6)
+    assert result.methods[0] == "cg"
+    assert np.linalg.norm(matrix @ result.x[0] - b) <= 1e-6 * np.linalg.norm(b)
+
+
+def test_what_auto_has_learnt_does_not_decide_what_it_solves(device):
+    plain, b = diffusion(60), np.r_[np.cos(np.arange(3600.0) ** 2), 1, -1]
+    hard, easy = with_island(plain) - 0.3 * sparse.identity(3602), with_island(plain)
+    A = mps.stack([hard], device)
+    solver = mps.Solver(A)
+    assert solver.solve(b).methods[0] == "lu"
+    A.set_values(mps.stack([easy]).get_values())
+    for first in "lu", "cg":
+        result = solver.solve(b)
+        assert (result.method, result.methods[0]) == (first, "cg")
+        assert np.linalg.norm(easy @ result.x[0] - b) <= 1e-8 * np.linalg.norm(b)

@@ -108,7 +108,7 @@ mps_status mps_solver_choose(mps_solver *solver) {
     if (choice.method == MPS_METHOD_AUTO) {
         census counts;
         MPS_TRY(take_census(solver, &counts));
-        choice.method = choose_krylov(&counts);
+        choice.method = solver->iterative = choose_krylov(&counts);
         MPS_TRY(prefer_multigrid(solver, &choice));
         bool is_direct = false;
         if (choice.precond == MPS_PRECOND_AUTO && solver->options.schedule == MPS_SCHEDULE_AUTO)
@@ -123,14 +123,26 @@ mps_status mps_solver_choose(mps_solver *solver) {
     return mps_solver_install(solver, choice);
 }
 
-bool mps_solver_next_resort(const mps_solver *solver, mps_choice tried, mps_choice *next) {
-    if (tried.method == MPS_METHOD_LU)
+/* Where LU has cut a Krylov method short or taken its place, that still gets its full turn, since
+ * it can solve a singular system that has solutions. */
+bool mps_solver_next_resort(const mps_solver *solver, int step, mps_choice *next) {
+    const mps_method first = solver->choice.method;
+    const bool is_hasty = first == MPS_METHOD_LU ? solver->needs_lu : solver->patience > 0;
+    mps_method resorts[3];
+    int count = 0;
+    if (is_hasty && first != MPS_METHOD_LU)
+        resorts[count++] = MPS_METHOD_LU;
+    if (is_hasty)
+        resorts[count++] = solver->iterative;
+    const mps_method last = is_hasty ? solver->iterative : first;
+    if (last != MPS_METHOD_GMRES && last != MPS_METHOD_LU)
+        resorts[count++] = MPS_METHOD_GMRES;
+    if (!is_hasty && first != MPS_METHOD_LU && step == count && mps_lu_can_be_last_resort(solver))
+        resorts[count++] = MPS_METHOD_LU;
+    if (step >= count)
         return false;
-    if (tried.method == MPS_METHOD_GMRES || solver->patience) {
-        *next = (mps_choice){MPS_METHOD_LU, MPS_PRECOND_NONE};
-        return solver->patience || mps_lu_can_be_last_resort(solver);
-    }
-    *next = (mps_choice){MPS_METHOD_GMRES, solver->options.precond};
+    const bool is_direct = resorts[step] == MPS_METHOD_LU;
+    *next = (mps_choice){resorts[step], is_direct ? MPS_PRECOND_NONE : solver->options.precond};
     return true;
 }
 
@@ -141,10 +153,11 @@ void mps_solver_learn(mps_solver *solver, const mps_solve_report *report) {
         by_lu += report->methods[system] == MPS_METHOD_LU &&
                  mps_member_is_solved(report->status[system]);
     solver->is_chosen = false; /* new values may suit another choice */
-    if (2 * by_lu > systems && report->method != MPS_METHOD_LU &&
-        solver->options.precond == MPS_PRECOND_AUTO &&
-        solver->options.schedule == MPS_SCHEDULE_AUTO) {
-        solver->needs_lu = true;
+    const bool may_switch = (solver->needs_lu || report->method != MPS_METHOD_LU) &&
+                            solver->options.precond == MPS_PRECOND_AUTO &&
+                            solver->options.schedule == MPS_SCHEDULE_AUTO;
+    if (may_switch && solver->needs_lu != (2 * by_lu > systems)) {
+        solver->needs_lu = !solver->needs_lu;
         solver->is_refreshed = false;
     }
 }

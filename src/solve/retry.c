@@ -63,12 +63,13 @@ static mps_status create_resort(retry *job, mps_choice choice) {
     return mps_solver_create(job->matrix ? job->matrix : solver->matrix, &options, &job->resort);
 }
 
-/* An iterate is only given up for an answer, a better iterate, or the news that there is none. */
-static bool improves(int32_t old, double old_residual, int32_t status, double residual) {
-    if (old != MPS_MEMBER_ITERATION_LIMIT || mps_member_is_solved(status))
-        return true;
-    return status == MPS_MEMBER_SINGULAR ||
-           (status == MPS_MEMBER_ITERATION_LIMIT && residual < old_residual);
+/* An iterate is only given up for an answer, a better iterate, or the news that there is none. LU's
+ * verdict is only given up for an answer. */
+static bool improves(const mps_records *old, int64_t system, int32_t status, double residual) {
+    if (mps_member_is_solved(status) || old->methods[system] == MPS_METHOD_LU)
+        return mps_member_is_solved(status);
+    return old->status[system] != MPS_MEMBER_ITERATION_LIMIT || status == MPS_MEMBER_SINGULAR ||
+           (status == MPS_MEMBER_ITERATION_LIMIT && residual < old->residual[system]);
 }
 
 static mps_status take_results(const retry *job, const mps_vector *x,
@@ -85,8 +86,7 @@ static mps_status take_results(const retry *job, const mps_vector *x,
         if (!mps_member_has_failed(records->status[to]))
             continue;
         records->iterations[to] += found->iterations[from];
-        if (!improves(records->status[to], records->residual[to], found->status[from],
-                      found->residual[from]))
+        if (!improves(records, to, found->status[from], found->residual[from]))
             continue;
         targets[from] = (int32_t)member;
         records->status[to] = found->status[from];
@@ -127,9 +127,10 @@ static mps_status try_resort(retry *job, mps_choice choice) {
 
 mps_status mps_solver_retry(mps_solver *solver, mps_op op, const mps_vector *b, const mps_vector *x,
                             mps_solve_report *report) {
-    mps_choice choice = solver->choice;
-    while (report->failed && !solver->is_cancelled &&
-           mps_solver_next_resort(solver, choice, &choice)) {
+    mps_choice choice;
+    for (int step = 0;
+         report->failed && !solver->is_cancelled && mps_solver_next_resort(solver, step, &choice);
+         step++) {
         retry job = {.solver = solver, .op = op, .b = b, .x = x, .report = report};
         report->retried = mps_max(report->retried, report->failed);
         const mps_status status = MPS_IN_WORKSPACE(solver->context, try_resort(&job, choice));

@@ -79,6 +79,7 @@ struct mps_solver {
     bool is_chosen, is_refreshed;
     bool has_broken_down; /* some member has, since the last refresh */
     bool needs_lu;        /* most members have gone on to it under "auto" */
+    mps_method iterative; /* the Krylov method that "auto" chose last */
     int64_t patience;     /* if set, the iterations after which "auto" turns to LU */
     uint64_t version;     /* of the values at the last refresh */
     /* One a member, where the context computes: 0, or the mps_member_status of a failed refresh.
@@ -114,9 +115,9 @@ mps_status mps_solver_install(mps_solver *solver, mps_choice choice);
 /* Installs what the options ask for, deciding whatever they leave to "auto". */
 mps_status mps_solver_choose(mps_solver *solver);
 
-/* What "auto" tries on the members that `tried` failed; false if nothing is left. They are gathered
+/* What "auto" tries in turn on the members that failed; false if nothing is left. They are gathered
  * into an ensemble with a solver of its own. One that is refused for its size is passed over. */
-bool mps_solver_next_resort(const mps_solver *solver, mps_choice tried, mps_choice *next);
+bool mps_solver_next_resort(const mps_solver *solver, int step, mps_choice *next);
 
 /* Tells "auto" how a solve in which members failed at first has ended. */
 void mps_solver_learn(mps_solver *solver, const mps_solve_report *report);
