@@ -86,7 +86,7 @@ mps_status mps_solver_multiply(mps_solver *solver, mps_op op, int64_t first, con
     return mps_crs_apply(&part, op, mps_real(1), x, mps_real(0), y, NULL);
 }
 
-static mps_status take_like_x(const mps_task *task, mps_vector *v) {
+mps_status mps_task_take_vector(const mps_task *task, mps_vector *v) {
     const mps_solver *solver = task->solver;
     return mps_vector_take(solver->context, solver->dtype, solver->rows, mps_task_columns(task),
                            mps_task_members(task), v);
@@ -95,7 +95,7 @@ static mps_status take_like_x(const mps_task *task, mps_vector *v) {
 static mps_status measure_rows(const mps_task *task, mps_join join, const mps_vector *x,
                                mps_operand *measures) {
     mps_vector y;
-    MPS_TRY(take_like_x(task, &y));
+    MPS_TRY(mps_task_take_vector(task, &y));
     *measures = mps_lane_operand(task->solver, &y);
     return mps_solver_measure_rows(task->solver, task->op, join, task->first, x, &y);
 }
@@ -107,7 +107,7 @@ static mps_status probe_rows(const mps_task *task, mps_operand scales[2]) {
     mps_context *context = solver->context;
     mps_vector random, spread, product;
     MPS_TRY(mps_vector_take(context, solver->dtype, solver->rows, 1, 1, &random));
-    MPS_TRY(take_like_x(task, &spread));
+    MPS_TRY(mps_task_take_vector(task, &spread));
     mps_view repeated = spread.view;
     repeated.data = random.view.data;
     repeated.stride[MPS_ROWS] = 1;
@@ -115,7 +115,7 @@ static mps_status probe_rows(const mps_task *task, mps_operand scales[2]) {
     for (int k = 0; k < 2; k++) {
         MPS_TRY(mps_vector_fill_random(context, (uint64_t)k, &random));
         MPS_TRY(mps_view_copy(context, &spread.view, &repeated));
-        MPS_TRY(take_like_x(task, &product));
+        MPS_TRY(mps_task_take_vector(task, &product));
         MPS_TRY(mps_solver_multiply(solver, task->op, task->first, &spread, &product));
         scales[k] = mps_lane_operand(solver, &product);
     }
@@ -135,7 +135,7 @@ static mps_status judge(const mps_task *task, int32_t otherwise, const mps_vecto
         MPS_TRY(mps_task_entries(task, &job.a));
     } else {
         if (!residual) {
-            MPS_TRY(take_like_x(task, &product));
+            MPS_TRY(mps_task_take_vector(task, &product));
             residual = &product;
         }
         MPS_TRY(mps_solver_multiply(solver, task->op, task->first, &task->x, residual));

@@ -47,6 +47,9 @@ typedef struct mps_task {
 
 MPS_BEGIN_C
 
+/* A vector in the workspace, shaped as the task's x. */
+mps_status mps_task_take_vector(const mps_task *task, mps_vector *v);
+
 /* Some columns and members of a task. */
 mps_task mps_task_part(const mps_task *task, int64_t column, int64_t columns, int64_t member,
                        int64_t members);

@@ -170,9 +170,8 @@ mps_status mps_draft_finish(mps_draft *draft, int64_t copies_in, int64_t copies_
     }
     program->loads[0] = (mps_lu_load){copies_in, copies_in};
     program->loads[program->level_count - 1] = (mps_lu_load){copies_out, copies_out};
-    for (int32_t level = 0; level < program->level_count; level++) {
+    for (int32_t level = 0; level < program->level_count; level++)
         program->products += program->loads[level].products;
-    }
     return MPS_SUCCESS;
 }
 

@@ -80,8 +80,7 @@ static mps_status multiply(mps_lu *lu, const mps_task *task, const mps_vector *y
 static mps_status refine(mps_lu *lu, const mps_task *task, mps_lu_inverse inverse) {
     mps_solver *solver = task->solver;
     mps_vector r;
-    MPS_TRY(mps_vector_take(solver->context, solver->dtype, solver->rows, mps_task_columns(task),
-                            mps_task_members(task), &r));
+    MPS_TRY(mps_task_take_vector(task, &r));
     MPS_TRY(multiply(lu, task, &r));
     MPS_TRY(mps_vector_axpby(solver->context, mps_real(1), &task->b, mps_real(-1), &r));
     return inverse.apply(inverse.state, task, &r, true);

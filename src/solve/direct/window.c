@@ -105,9 +105,8 @@ static mps_status settle_window(window *w, const mps_task *task, const mps_task 
     mps_task compact = *part;
     int64_t running = 0;
     MPS_TRY(mps_task_poll(part, &running));
-    for (int k = 0; k < 2; k++)
-        MPS_TRY(mps_vector_take(context, task->solver->dtype, task->solver->rows,
-                                mps_task_columns(part), members, k ? &compact.x : &compact.b));
+    MPS_TRY(mps_task_take_vector(part, &compact.b));
+    MPS_TRY(mps_task_take_vector(part, &compact.x));
     MPS_TRY(mps_view_copy_trusted(context, &compact.b.view, &part->b.view));
     if (running < members * mps_task_columns(part))
         MPS_TRY(mps_view_copy_trusted(context, &compact.x.view, &part->x.view));

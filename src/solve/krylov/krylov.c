@@ -52,8 +52,7 @@ static mps_status solve_wide(const mps_task *task, const krylov *how) {
     mps_round round = round_of(task, how);
     mps_vector residual;
     mps_wide wide;
-    MPS_TRY(mps_vector_take(solver->context, solver->dtype, solver->rows, mps_task_columns(task),
-                            mps_task_members(task), &residual));
+    MPS_TRY(mps_task_take_vector(task, &residual));
     round.r = mps_lane_operand(solver, &residual);
     MPS_TRY(mps_wide_open(task, &round, how->precond, &wide));
     if (task->has_guess)
