@@ -6,6 +6,7 @@ follows from their layouts, so a loop pays for it once.
 
 from collections.abc import Hashable
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -18,6 +19,8 @@ from ._kinds import Kind, Maker, kind_of
 from ._library import SIGNATURES, lib
 
 _MOST_ROUTINES = 16  # for one matrix or solver
+# A C function with no declared types, so that it converts nothing again.
+_undeclared = cache(lib.__getitem__)
 
 
 class _NumPy(Kind):
@@ -48,7 +51,7 @@ class Routines:
     def __init__(self, context: Context, name: str, allowed: tuple[int, ...] = ()) -> None:
         self._context, self._allowed = context, allowed
         self._types = SIGNATURES[name][2:]
-        self._function = lib[name]  # with no declared types, so it converts nothing again
+        self._function = _undeclared(name)
         # By the arrays' type, and then by variant and layouts. A routine leaves its list while it
         # runs, so that no other thread or signal handler can redirect its views.
         self._known: dict[type, tuple[Kind, dict[object, list[_Routine]]]] = {}
